@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "lissom/base/allocator.h"
+#include "lissom/base/tensor.h"
+
+namespace lissom {
+
+// A tensor whose memory comes from an Allocator and is reused while it is large enough.
+struct OwnedTensor {
+  Tensor view;
+  size_t capacity = 0;
+
+  // The contents are undefined afterwards. On failure the tensor is unchanged.
+  Status Allocate(Allocator& allocator, DataType type, const Shape& shape, size_t bytes);
+  Status CopyFrom(Allocator& allocator, const Tensor& source);
+  void Free(Allocator& allocator);
+};
+
+// State that ops share across subgraphs and inferences: a variable or a hash table.
+struct Resource {
+  struct Key {
+    std::string_view container;  // A variable's two names; they borrow the model.
+    std::string_view name;
+    int64_t table_id = -1;  // Set for hash tables only.
+    bool operator==(const Key&) const = default;
+  };
+
+  Key key;
+  bool initialized = false;
+  OwnedTensor values;
+  OwnedTensor keys;   // Hash tables only.
+  OwnedTensor order;  // Hash tables only: int32 positions of the keys, sorted by key.
+};
+
+class ResourceTable {
+ public:
+  static constexpr size_t kMaxResources = 1 << 14;
+
+  explicit ResourceTable(Allocator& allocator) : allocator_(allocator), resources_(allocator) {}
+  ~ResourceTable();
+
+  // The id that a resource tensor stores. Adding a resource invalidates pointers from Get.
+  Result<int32_t> FindOrAdd(const Resource::Key& key);
+  Result<Resource*> Get(int32_t id);
+
+ private:
+  Allocator& allocator_;
+  Array<Resource> resources_;
+};
+
+}  // namespace lissom

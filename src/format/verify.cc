@@ -1,0 +1,208 @@
+// Model::Verify: everything that must hold before the accessors may be trusted.
+
+#include <algorithm>
+#include <cstring>
+
+#include "lissom/format/model.h"
+#include "lissom/format/options.h"
+
+namespace lissom {
+namespace {
+
+constexpr uint32_t kSchemaVersion = 3;
+
+Status VerifyContainer(Bytes file) {
+  LISSOM_ENSURE(file.size() >= 8, "not a .tflite model: it is only {} bytes long", file.size());
+  LISSOM_ENSURE(reinterpret_cast<uintptr_t>(file.data()) % Model::kAlignment == 0,
+                "the model's bytes must be aligned to {}", Model::kAlignment);
+  LISSOM_ENSURE(schema::ModelBufferHasIdentifier(file.data()),
+                "not a .tflite model: the TFL3 identifier is missing");
+  // Bytes past FlatBuffers' own limit can only be trailing buffers.
+  const size_t size = std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  constexpr int kMaxDepth = 16;
+  constexpr int kMaxTables = 8 * kMaxTensors;
+  flatbuffers::Verifier verifier(file.data(), size, kMaxDepth, kMaxTables);
+  LISSOM_ENSURE(schema::VerifyModelBuffer(verifier),
+                "the model is truncated or corrupt: its {} bytes are not a valid FlatBuffer",
+                file.size());
+  return OkStatus();
+}
+
+// The string layout is a count, count + 1 offsets from the start, then the characters.
+Status VerifyStrings(Bytes data, int32_t count) {
+  const auto word = [&](size_t index) {
+    uint32_t value = 0;
+    std::memcpy(&value, data.data() + 4 * index, 4);
+    return value;
+  };
+  const auto strings = static_cast<uint32_t>(count);
+  LISSOM_ENSURE(data.size() / 4 >= uint64_t{strings} + 2 && word(0) == strings,
+                "its data does not hold {} strings", count);
+  size_t previous = 4 * (size_t{strings} + 2);
+  for (size_t index = 0; index <= strings; ++index) {
+    const size_t offset = word(index + 1);
+    LISSOM_ENSURE(offset >= previous && offset <= data.size(), "string {} is out of range", index);
+    previous = offset;
+  }
+  return OkStatus();
+}
+
+class ContentVerifier {
+ public:
+  explicit ContentVerifier(const Model& model)
+      : model_(model), root_(*schema::GetModel(model.bytes().data())) {}
+
+  Status Run() {
+    if (root_.version() != kSchemaVersion) {
+      return Unsupported("the model has schema version {}, not {}", root_.version(),
+                         kSchemaVersion);
+    }
+    LISSOM_ENSURE(model_.subgraph_count() > 0, "the model has no graph");
+    LISSOM_TRY(CheckLimit(model_.subgraph_count(), kMaxSubgraphs, "subgraphs"));
+    for (int index = 0; index < SizeOf(root_.buffers()); ++index) {
+      const schema::Buffer& buffer = *root_.buffers()->Get(index);
+      LISSOM_TRY(CheckTrailing(buffer.offset(), buffer.size()).WithContext("buffer {}", index));
+    }
+    for (int index = 0; index < model_.subgraph_count(); ++index) {
+      LISSOM_TRY(CheckSubgraph(model_.subgraph(index)).WithContext("subgraph {}", index));
+    }
+    for (int index = 0; index < model_.signature_count(); ++index) {
+      LISSOM_TRY(CheckSignature(model_.signature(index)).WithContext("signature {}", index));
+    }
+    for (int index = 0; index < model_.metadata_count(); ++index) {
+      LISSOM_TRY(CheckBufferIndex(root_.metadata()->Get(index)->buffer())
+                     .WithContext("metadata {}", index));
+    }
+    return OkStatus();
+  }
+
+ private:
+  static Status CheckLimit(int64_t count, int limit, const char* what) {
+    if (count <= limit) return OkStatus();
+    return ResourceExhausted("the model has more than the limit of {} {}", limit, what);
+  }
+
+  // Tables can share one list, so the file's size does not bound the work; this does.
+  Status CountEntries(size_t count) {
+    return CheckLimit(entries_ += static_cast<int64_t>(count), kMaxListEntries, "list entries");
+  }
+
+  Status CheckTrailing(uint64_t offset, uint64_t size) const {
+    const size_t file_size = model_.bytes().size();
+    LISSOM_ENSURE(offset <= 1 || (offset <= file_size && size <= file_size - offset),
+                  "{} bytes at offset {} lie outside the file, which may be truncated", size,
+                  offset);
+    return OkStatus();
+  }
+
+  Status CheckBufferIndex(uint32_t index) const {
+    const auto count = static_cast<uint32_t>(SizeOf(root_.buffers()));
+    LISSOM_ENSURE(index == 0 || index < count, "buffer index {} is out of range (there are {})",
+                  index, count);
+    return OkStatus();
+  }
+
+  Status CheckIndices(Indices indices, const SubgraphDef& graph, int32_t lowest) {
+    LISSOM_TRY(CountEntries(indices.size()));
+    for (const int32_t index : indices) {
+      LISSOM_ENSURE(index >= lowest && index < graph.tensor_count(),
+                    "tensor index {} is out of range (there are {})", index, graph.tensor_count());
+    }
+    return OkStatus();
+  }
+
+  Status CheckSubgraph(const SubgraphDef& graph) {
+    LISSOM_TRY(CheckLimit(tensors_ += graph.tensor_count(), kMaxTensors, "tensors"));
+    LISSOM_TRY(CheckLimit(operators_ += graph.operator_count(), kMaxOperators, "ops"));
+    LISSOM_TRY(CheckIndices(graph.inputs(), graph, 0).WithContext("inputs"));
+    LISSOM_TRY(CheckIndices(graph.outputs(), graph, 0).WithContext("outputs"));
+    for (int index = 0; index < graph.tensor_count(); ++index) {
+      const TensorDef tensor = graph.tensor(index);
+      LISSOM_TRY(CheckTensor(tensor).WithContext("tensor {} '{}'", index, tensor.name()));
+    }
+    for (int index = 0; index < graph.operator_count(); ++index) {
+      LISSOM_TRY(CheckOperator(graph.op(index), graph).WithContext("node {}", index));
+    }
+    return OkStatus();
+  }
+
+  Status CheckOperator(const OperatorDef& op, const SubgraphDef& graph) {
+    const auto code_count = static_cast<uint32_t>(SizeOf(root_.operator_codes()));
+    LISSOM_ENSURE(op.raw().code_index() < code_count,
+                  "op code index {} is out of range (there are {})", op.raw().code_index(),
+                  code_count);
+    LISSOM_TRY(CheckTrailing(op.raw().custom_options_offset(), op.raw().custom_options_size()));
+    LISSOM_TRY(CheckIndices(op.inputs(), graph, kNoTensor));
+    LISSOM_TRY(CheckIndices(op.outputs(), graph, 0));
+    return CheckIndices(op.intermediates(), graph, kNoTensor);
+  }
+
+  Status CheckTensor(const TensorDef& tensor) {
+    if (tensor.raw().type() < 0 || tensor.raw().type() >= kDataTypeCount) {
+      return Unsupported("element type {} is not supported", tensor.raw().type());
+    }
+    if (tensor.raw().external_buffer() != 0) {
+      return Unsupported("its data is in a separate file, which is not supported");
+    }
+    LISSOM_ENSURE(SizeOf(tensor.raw().shape()) <= kMaxRank, "its rank {} is above the limit of {}",
+                  SizeOf(tensor.raw().shape()), kMaxRank);
+    LISSOM_ASSIGN(const size_t bytes, TensorBytes(tensor.type(), tensor.shape()));
+    LISSOM_TRY(CheckQuantization(tensor));
+    LISSOM_TRY(CheckBufferIndex(tensor.raw().buffer()));
+    const Bytes data = tensor.data();
+    if (data.empty() || tensor.is_sparse()) return OkStatus();
+    if (tensor.type() == DataType::kString) {
+      LISSOM_TRY(CountEntries(static_cast<size_t>(tensor.shape().elements())));
+      return VerifyStrings(data, tensor.shape().elements());
+    }
+    LISSOM_ENSURE(data.size() >= bytes, "{} {} needs {} bytes but its buffer has {}", tensor.type(),
+                  tensor.shape(), bytes, data.size());
+    return OkStatus();
+  }
+
+  Status CheckQuantization(const TensorDef& tensor) {
+    const Quantization quantization = tensor.quantization();
+    LISSOM_TRY(CountEntries(static_cast<size_t>(quantization.scale_count)));
+    LISSOM_ENSURE(quantization.zero_point_count <= 1 ||
+                      quantization.zero_point_count == quantization.scale_count,
+                  "it has {} scales but {} zero points", quantization.scale_count,
+                  quantization.zero_point_count);
+    if (!quantization.per_channel()) return OkStatus();
+    const Shape shape = tensor.shape();
+    LISSOM_ENSURE(quantization.axis >= 0 && quantization.axis < shape.rank() &&
+                      shape[quantization.axis] == quantization.scale_count,
+                  "its {} scales do not match axis {} of shape {}", quantization.scale_count,
+                  quantization.axis, shape);
+    return OkStatus();
+  }
+
+  Status CheckSignature(const SignatureDef& signature) {
+    LISSOM_ENSURE(signature.subgraph() >= 0 && signature.subgraph() < model_.subgraph_count(),
+                  "subgraph index {} is out of range", signature.subgraph());
+    const SubgraphDef graph = model_.subgraph(signature.subgraph());
+    for (int index = 0; index < signature.input_count() + signature.output_count(); ++index) {
+      const int32_t tensor = index < signature.input_count()
+                                 ? signature.input(index).tensor
+                                 : signature.output(index - signature.input_count()).tensor;
+      LISSOM_TRY(CheckIndices({&tensor, 1}, graph, 0));
+    }
+    return OkStatus();
+  }
+
+  const Model& model_;
+  const schema::Model& root_;
+  int64_t tensors_ = 0;
+  int64_t operators_ = 0;
+  int64_t entries_ = 0;
+};
+
+}  // namespace
+
+Result<Model> Model::Verify(Bytes file) {
+  LISSOM_TRY(VerifyContainer(file));
+  const Model model(file);
+  LISSOM_TRY(ContentVerifier(model).Run());
+  return model;
+}
+
+}  // namespace lissom

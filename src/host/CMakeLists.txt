@@ -1,0 +1,1 @@
+lissom_layer(host USES lissom::cpu)

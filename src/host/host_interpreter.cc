@@ -1,0 +1,52 @@
+#include "lissom/host/host_interpreter.h"
+
+#include "lissom/backends/cpu_backend.h"
+
+namespace lissom {
+
+host_internal::InterpreterParts::InterpreterParts(ModelFile file, HostOptions options)
+    : model_file(std::move(file)),
+      host_options(std::move(options)),
+      heap(host_options.memory_limit_bytes) {
+  if (!host_options.use_cpu_backend) return;
+  cpu_backend = std::make_unique<CpuBackend>();
+  host_options.backends.push_back(cpu_backend.get());
+}
+
+host_internal::InterpreterParts::~InterpreterParts() = default;
+
+HostInterpreter::HostInterpreter(ModelFile file, HostOptions options)
+    : InterpreterParts(std::move(file), std::move(options)), Interpreter(heap) {}
+
+Result<std::unique_ptr<HostInterpreter>> HostInterpreter::Open(const std::string& path,
+                                                               HostOptions options) {
+  LISSOM_ASSIGN(ModelFile file, ModelFile::Open(path));
+  auto interpreter = Create(std::move(file), std::move(options));
+  if (!interpreter.ok()) return interpreter.status().WithContext("{}", path);
+  return interpreter;
+}
+
+Result<std::unique_ptr<HostInterpreter>> HostInterpreter::Create(ModelFile file,
+                                                                 HostOptions options) {
+  LISSOM_ASSIGN(auto interpreter, CreateUnprepared(std::move(file), std::move(options)));
+  LISSOM_TRY(interpreter->Prepare());
+  return interpreter;
+}
+
+Result<std::unique_ptr<HostInterpreter>> HostInterpreter::CreateUnprepared(ModelFile file,
+                                                                           HostOptions options) {
+  std::unique_ptr<HostInterpreter> self(new HostInterpreter(std::move(file), std::move(options)));
+  LISSOM_TRY(self->SetThreads(self->host_options.threads));
+  LISSOM_TRY(self->Load(self->model_file.model(), self->host_options.resolver,
+                        {.backends = self->host_options.backends}));
+  return self;
+}
+
+Status HostInterpreter::SetThreads(int threads) {
+  LISSOM_ENSURE(threads >= 1 && threads <= HostOptions::kMaxThreads,
+                "the thread count must be from 1 to {}, not {}", HostOptions::kMaxThreads, threads);
+  if (cpu_backend != nullptr) cpu_backend->set_threads(threads);
+  return OkStatus();
+}
+
+}  // namespace lissom

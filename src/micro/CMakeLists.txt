@@ -1,0 +1,1 @@
+lissom_layer(micro NO_EXCEPTIONS USES lissom::runtime)

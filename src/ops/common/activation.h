@@ -1,0 +1,25 @@
+// The clamp that many ops apply to their result.
+#pragma once
+
+#include <algorithm>
+
+#include "lissom/base/result.h"
+#include "lissom/format/options.h"
+#include "lissom/ops/fields.h"
+
+namespace lissom::ops {
+
+template <typename T>
+struct Clamp {
+  T min;
+  T max;
+  LISSOM_FIELDS(min, max)
+
+  // NaN passes through.
+  T operator()(T value) const { return std::min(std::max(value, min), max); }
+};
+
+// Fails for activations that are not clamps.
+Result<Clamp<float>> FloatClamp(schema::FusedActivation activation);
+
+}  // namespace lissom::ops

@@ -1,0 +1,1 @@
+lissom_layer(runtime NO_EXCEPTIONS USES lissom::ops)

@@ -1,0 +1,1 @@
+lissom_test(runtime USES lissom::host lissom::micro)
