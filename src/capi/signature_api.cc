@@ -1,0 +1,138 @@
+// TfLiteSignatureRunner. Inputs and outputs are listed in order of name, as in LiteRT.
+
+#include <algorithm>
+#include <cstring>
+
+#include "capi/interpreter.h"
+
+using namespace lissom;
+using namespace lissom::capi;
+
+using Ports = std::vector<SignatureDef::Port>;
+
+struct TfLiteSignatureRunner {
+  TfLiteInterpreter* interpreter;
+  int graph;
+  Ports inputs;
+  Ports outputs;
+};
+
+namespace {
+
+void Insert(Ports& ports, const SignatureDef::Port& port) {
+  ports.insert(std::ranges::upper_bound(ports, port.name, {}, &SignatureDef::Port::name), port);
+}
+
+TfLiteSignatureRunner* CreateRunner(TfLiteInterpreter& interpreter, const SignatureDef& def) {
+  interpreter.OpenEntry(def.subgraph());
+  TfLiteSignatureRunner runner{&interpreter, def.subgraph()};
+  for (int index = 0; index < def.input_count(); ++index) Insert(runner.inputs, def.input(index));
+  for (int index = 0; index < def.output_count(); ++index)
+    Insert(runner.outputs, def.output(index));
+  return new TfLiteSignatureRunner(std::move(runner));
+}
+
+const char* NameAt(const Ports& ports, int32_t position) {
+  return InRange(position, ports.size()) ? ports[position].name.data() : nullptr;
+}
+
+// Reports a name that is not there.
+const SignatureDef::Port* FindPort(const TfLiteSignatureRunner& runner, const Ports& ports,
+                                   const char* name) {
+  if (name == nullptr) name = "";
+  const auto found = std::ranges::find(ports, name, &SignatureDef::Port::name);
+  if (found != ports.end()) return &*found;
+  runner.interpreter->reporter().Report(NotFound(
+      "the signature has no {} '{}'", &ports == &runner.inputs ? "input" : "output", name));
+  return nullptr;
+}
+
+TfLiteTensor* FindTensor(const TfLiteSignatureRunner& runner, const Ports& ports,
+                         const char* name) {
+  const SignatureDef::Port* port = FindPort(runner, ports, name);
+  return port != nullptr ? &runner.interpreter->tensors(runner.graph)[port->tensor] : nullptr;
+}
+
+Status CheckResizable(const TensorDef& def, Indices sizes) {
+  const Shape stored = def.shape();
+  const Indices pattern = def.shape_signature().empty() ? stored.sizes() : def.shape_signature();
+  const auto fits = [](int32_t wanted, int32_t size) { return wanted == -1 || wanted == size; };
+  // A scalar with no recorded rank is how files store a shape that is wholly unknown.
+  LISSOM_ENSURE(pattern.empty() || std::ranges::equal(pattern, sizes, fits),
+                "tensor '{}' must match {}, which {} does not", def.name(), Shape(pattern),
+                Shape(sizes));
+  return OkStatus();
+}
+
+}  // namespace
+
+int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter) {
+  return interpreter != nullptr ? interpreter->model().signature_count() : 0;
+}
+
+const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter,
+                                             int32_t signature) {
+  if (!InRange(signature, TfLiteInterpreterGetSignatureCount(interpreter))) return nullptr;
+  return interpreter->model().signature(signature).key().data();
+}
+
+TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter,
+                                                           const char* key) {
+  if (interpreter == nullptr) return nullptr;
+  for (int index = 0; index < interpreter->model().signature_count(); ++index) {
+    const SignatureDef def = interpreter->model().signature(index);
+    if (key != nullptr && def.key() != key) continue;
+    return OrNull([&] { return CreateRunner(const_cast<TfLiteInterpreter&>(*interpreter), def); });
+  }
+  interpreter->reporter().Report(
+      NotFound("the model has no signature '{}'", key != nullptr ? key : ""));
+  return nullptr;
+}
+
+void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner* runner) { delete runner; }
+
+size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* runner) {
+  return runner != nullptr ? runner->inputs.size() : 0;
+}
+
+size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* runner) {
+  return runner != nullptr ? runner->outputs.size() : 0;
+}
+
+const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* runner, int32_t input) {
+  return runner != nullptr ? NameAt(runner->inputs, input) : nullptr;
+}
+
+const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* runner,
+                                               int32_t output) {
+  return runner != nullptr ? NameAt(runner->outputs, output) : nullptr;
+}
+
+TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* runner, const char* name) {
+  return runner != nullptr ? FindTensor(*runner, runner->inputs, name) : nullptr;
+}
+
+const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* runner,
+                                                         const char* name) {
+  return runner != nullptr ? FindTensor(*runner, runner->outputs, name) : nullptr;
+}
+
+TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name,
+                                                    const int* sizes, int32_t rank) {
+  if (runner == nullptr || rank < 0 || (sizes == nullptr && rank != 0)) return NullArgument();
+  const SignatureDef::Port* port = FindPort(*runner, runner->inputs, name);
+  if (port == nullptr) return kTfLiteError;
+  const Subgraph& graph = runner->interpreter->graph(runner->graph);
+  TF_LITE_ENSURE_STATUS(runner->interpreter->reporter().Report(
+      CheckResizable(graph.def().tensor(port->tensor), {sizes, static_cast<size_t>(rank)})));
+  const auto input = std::ranges::find(graph.inputs(), port->tensor) - graph.inputs().begin();
+  return runner->interpreter->Resize(runner->graph, static_cast<int>(input), sizes, rank);
+}
+
+TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* runner) {
+  return runner != nullptr ? runner->interpreter->Allocate(runner->graph) : NullArgument();
+}
+
+TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* runner) {
+  return runner != nullptr ? runner->interpreter->Invoke(runner->graph) : NullArgument();
+}
