@@ -1,16 +1,13 @@
 #include "ops/common/activation.h"
 
-#include <limits>
-
 namespace lissom::ops {
 
 Result<Clamp<float>> FloatClamp(schema::FusedActivation activation) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
   switch (activation) {
     case schema::FusedActivation::NONE:
-      return Clamp<float>{-kInfinity, kInfinity};
+      return kNoClamp;
     case schema::FusedActivation::RELU:
-      return Clamp<float>{0, kInfinity};
+      return Clamp<float>{0, kNoClamp.max};
     case schema::FusedActivation::RELU_N1_TO_1:
       return Clamp<float>{-1, 1};
     case schema::FusedActivation::RELU6:

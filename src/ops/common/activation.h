@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "lissom/base/result.h"
 #include "lissom/format/options.h"
@@ -18,6 +19,9 @@ struct Clamp {
   // NaN passes through.
   T operator()(T value) const { return std::min(std::max(value, min), max); }
 };
+
+inline constexpr Clamp<float> kNoClamp = {-std::numeric_limits<float>::infinity(),
+                                          std::numeric_limits<float>::infinity()};
 
 // Fails for activations that are not clamps.
 Result<Clamp<float>> FloatClamp(schema::FusedActivation activation);

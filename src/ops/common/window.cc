@@ -14,13 +14,19 @@ Result<WindowAxis> MakeWindowAxis(schema::Padding padding, int32_t input, int32_
                 "a window of extent {} and stride {} is too large", extent, stride);
   const int64_t positions = padding == schema::Padding::SAME ? input : input - extent + 1;
   const int64_t output = DivideRoundingUp(std::max<int64_t>(positions, 0), stride);
-  const int64_t overhang = std::max<int64_t>((output - 1) * stride + extent - input, 0);
-  return WindowAxis{.input = input,
-                    .output = static_cast<int32_t>(output),
-                    .taps = taps,
-                    .stride = stride,
-                    .dilation = dilation,
-                    .padding = static_cast<int32_t>(overhang / 2)};
+  WindowAxis axis{.input = input, .taps = taps, .stride = stride, .dilation = dilation};
+  LISSOM_TRY(CentreWindows(axis, static_cast<int32_t>(output)));
+  return axis;
+}
+
+Status CentreWindows(WindowAxis& axis, int32_t output) {
+  const int64_t reach =
+      (int64_t{output} - 1) * axis.stride + int64_t{axis.taps - 1} * axis.dilation + 1;
+  LISSOM_ENSURE(reach <= kMaxElements, "{} windows with stride {} reach too far", output,
+                axis.stride);
+  axis.output = output;
+  axis.padding = static_cast<int32_t>(std::max<int64_t>(reach - axis.input, 0) / 2);
+  return OkStatus();
 }
 
 }  // namespace lissom::ops

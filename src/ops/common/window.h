@@ -43,6 +43,9 @@ struct WindowAxis {
 Result<WindowAxis> MakeWindowAxis(schema::Padding padding, int32_t input, int32_t taps,
                                   int32_t stride, int32_t dilation = 1);
 
+// Gives `axis` this many output positions, and pads half of their overhang, rounded down.
+Status CentreWindows(WindowAxis& axis, int32_t output);
+
 struct Window {
   WindowAxis y;
   WindowAxis x;

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "ops/common/activation.h"
 #include "ops/common/window.h"
+#include "ops/network/arithmetic.h"
 
 namespace lissom::ops {
 
@@ -19,22 +19,6 @@ struct ConvGeometry {
   int32_t filter_tap_step;      // Filter elements from one tap to the next.
   LISSOM_FIELDS(window, input_channels, output_channels, group_inputs, group_outputs,
                 filter_channel_step, filter_tap_step)
-};
-
-// How a float convolution multiplies, and turns a sum into an output.
-struct FloatArithmetic {
-  using Input = float;
-  using Weight = float;
-  using Sum = float;
-  using Output = float;
-
-  const float* bias;  // May be null.
-  Clamp<float> clamp;
-
-  static Sum Multiply(Input input, Weight weight) { return input * weight; }
-  Output Finish(Sum sum, int32_t channel) const {
-    return clamp(bias != nullptr ? sum + bias[channel] : sum);
-  }
 };
 
 // Computes output `rows` of one image. `input` points at image row `first_input_row`, and must
@@ -58,9 +42,7 @@ void ConvRows(const ConvGeometry& geometry, const Arithmetic& arithmetic,
             const int32_t column = x_axis.Origin(x) + kx * x_axis.dilation;
             const auto* pixel = group + (row * x_axis.input + column) * geometry.input_channels;
             const auto* weights = kernel + (ky * x_axis.taps + kx) * geometry.filter_tap_step;
-            for (int32_t i = 0; i < geometry.group_inputs; ++i) {
-              sum += arithmetic.Multiply(pixel[i], weights[i]);
-            }
+            sum += arithmetic.Dot(pixel, weights, geometry.group_inputs);
           }
         }
         *output++ = arithmetic.Finish(sum, channel);

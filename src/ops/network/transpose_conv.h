@@ -1,0 +1,64 @@
+// The portable transposed convolution kernel.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ops/common/window.h"
+#include "ops/network/arithmetic.h"
+
+namespace lissom::ops {
+
+// Calls `visit(window, tap)` for each window that has a tap on input position `position`.
+template <typename Visit>
+void ForEachCoveringWindow(const WindowAxis& axis, int32_t position, Visit visit) {
+  const int32_t reach = position + axis.padding;
+  for (int32_t window = std::min(reach / axis.stride, axis.output - 1); window >= 0; --window) {
+    const int32_t offset = reach - window * axis.stride;
+    if (offset > (axis.taps - 1) * axis.dilation) break;
+    if (offset % axis.dilation == 0) visit(window, offset / axis.dilation);
+  }
+}
+
+// `window` is that of the forward convolution: it slides over this op's output, and has one
+// position for each pixel of this op's input. The filter is [outputs, height, width, inputs].
+struct TransposeConvGeometry {
+  Window window;
+  int32_t input_channels;
+  int32_t output_channels;
+  LISSOM_FIELDS(window, input_channels, output_channels)
+};
+
+// Computes output `rows` of one image; the pointers are as in ConvRows. Each output gathers its
+// terms, so no image of sums is needed.
+template <typename Arithmetic>
+void TransposeConvRows(const TransposeConvGeometry& geometry, const Arithmetic& arithmetic,
+                       const typename Arithmetic::Weight* filter,
+                       const typename Arithmetic::Input* input, int32_t first_input_row,
+                       IndexRange rows, typename Arithmetic::Output* output) {
+  constexpr int32_t kBlock = 16;
+  const WindowAxis& y_axis = geometry.window.y;
+  const WindowAxis& x_axis = geometry.window.x;
+  const int32_t depth = geometry.input_channels;
+  const int32_t kernel_size = y_axis.taps * x_axis.taps * depth;
+  for (int32_t y = rows.begin; y < rows.end; ++y) {
+    for (int32_t x = 0; x < x_axis.input; ++x) {
+      for (int32_t first = 0, count = 0; first < geometry.output_channels; first += count) {
+        count = std::min(kBlock, geometry.output_channels - first);
+        typename Arithmetic::Sum sums[kBlock] = {};
+        ForEachCoveringWindow(y_axis, y, [&](int32_t row, int32_t ky) {
+          ForEachCoveringWindow(x_axis, x, [&](int32_t column, int32_t kx) {
+            const auto* pixel = input + ((row - first_input_row) * x_axis.output + column) * depth;
+            const auto* tap = filter + (ky * x_axis.taps + kx) * depth;
+            for (int32_t i = 0; i < count; ++i) {
+              sums[i] += arithmetic.Dot(pixel, tap + (first + i) * kernel_size, depth);
+            }
+          });
+        });
+        for (int32_t i = 0; i < count; ++i) *output++ = arithmetic.Finish(sums[i], first + i);
+      }
+    }
+  }
+}
+
+}  // namespace lissom::ops
