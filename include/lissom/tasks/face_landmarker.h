@@ -9,6 +9,7 @@
 
 #include "lissom/base/result.h"
 #include "lissom/host/model_file.h"
+#include "lissom/tasks/model_search.h"
 #include "lissom/vision/detection.h"
 #include "lissom/vision/geometry.h"
 #include "lissom/vision/image.h"
@@ -16,7 +17,7 @@
 
 namespace lissom {
 
-// A path, or a model that is already loaded. An empty path means the default model.
+// A path, or a model that is already loaded. An empty path means the default, from FindModel.
 using ModelSource = std::variant<std::string, ModelFile>;
 
 struct FaceLandmarkerOptions {
@@ -47,8 +48,8 @@ struct Face {
 };
 
 struct FaceFrameOptions {
-  // Searches only this part of the image, as if it were the whole of it: faces that are too small
-  // for the detector can be found this way. Tracked faces are followed anywhere.
+  // Searches only this part of the image, grown to a square: faces that are too small for the
+  // detector can be found this way. Tracked faces are followed anywhere.
   std::optional<vision::Region> search_region;
   // Faces that the caller has found: each a square about 1.5 times the size of the face, turned
   // with it. They take the place of detection and tracking for this frame.
@@ -66,7 +67,7 @@ class FaceLandmarker {
   Result<std::span<const Face>> Process(const vision::ImageView& image,
                                         const FaceFrameOptions& frame = {});
 
-  // Forgets the tracked faces, as is needed at a cut or for a new video.
+  // Forgets the tracked faces, as before a new video. A change of image size does so too.
   void Reset();
   Status SetThreads(int threads);
 
@@ -74,6 +75,8 @@ class FaceLandmarker {
   int landmark_count() const;
   // What the detector found in the last frame, best first; empty if it did not run.
   std::span<const vision::Detection> detections() const;
+  // For each of those, where the landmark model would look.
+  std::span<const vision::Region> detection_regions() const;
 
  private:
   class Pipeline;

@@ -29,6 +29,11 @@ struct CropOptions {
   bool flip_vertically = false;
 };
 
+// A region can be cropped if its size is positive and no value but its rotation, which must be
+// finite, is beyond kMaxRegionExtent.
+inline constexpr float kMaxRegionExtent = 1e6F;
+Status Validate(const Region& region);
+
 // Fills `tensor`, which has the shape [1, height, width, channels] or [height, width, channels] and
 // the type float32, uint8 or int8. The channels are RGB (3), RGB and opaque alpha (4) or luma (1).
 // Integers are rounded and saturated. Images and tensors on a device are refused.

@@ -13,7 +13,8 @@ namespace lissom::vision {
 
 inline constexpr int kFaceMeshPoints = 468;
 // The mesh, then the right iris and the left iris: each a centre and four points on its rim.
-inline constexpr int kFaceMeshPointsWithIrises = 478;
+inline constexpr int kIrisPoints = 5;
+inline constexpr int kFaceMeshPointsWithIrises = kFaceMeshPoints + 2 * kIrisPoints;
 inline constexpr int kRightEyeOuterCorner = 33;
 inline constexpr int kLeftEyeOuterCorner = 263;
 

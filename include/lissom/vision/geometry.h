@@ -2,6 +2,7 @@
 // "Normalised" coordinates run from 0 to 1 between the outer edges of the upright image.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -63,6 +64,12 @@ enum class Overlap : uint8_t {
   kJaccard,          // The box that encloses both.
   kModifiedJaccard,  // The second box.
 };
+
+// The smallest box that holds both.
+inline Box Enclose(const Box& a, const Box& b) {
+  return {std::min(a.left, b.left), std::min(a.top, b.top), std::max(a.right, b.right),
+          std::max(a.bottom, b.bottom)};
+}
 
 // From 0 to 1; 0 when the divisor is empty.
 float OverlapOf(const Box& a, const Box& b, Overlap kind = Overlap::kIntersectionOverUnion);

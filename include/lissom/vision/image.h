@@ -58,7 +58,7 @@ struct ImageView {
   DeviceBuffer device;  // When set, `planes` is unused.
 
   // An image in one buffer. Chroma planes follow the luma plane, and `row_stride`, the first
-  // plane's, sets theirs: the same for NV12 and NV21 (even if 0 is given), otherwise half of it.
+  // plane's, sets theirs: the same for NV12 and NV21, otherwise half of it, rounded up.
   static ImageView Contiguous(PixelFormat format, const uint8_t* data, int32_t width,
                               int32_t height, ptrdiff_t row_stride = 0);
 

@@ -1,0 +1,3 @@
+lissom_layer(vision USES lissom::base PRIVATE_USES lissom::simd)
+# Without errno, a square root is one instruction.
+target_compile_options(lissom_vision PRIVATE -fno-math-errno)
