@@ -1,8 +1,8 @@
 // Model::Verify: everything that must hold before the accessors may be trusted.
 
 #include <algorithm>
-#include <cstring>
 
+#include "lissom/base/string_tensor.h"
 #include "lissom/format/model.h"
 #include "lissom/format/options.h"
 
@@ -25,25 +25,6 @@ Status VerifyContainer(Bytes file) {
   LISSOM_ENSURE(schema::VerifyModelBuffer(verifier),
                 "the model is truncated or corrupt: its {} bytes are not a valid FlatBuffer",
                 file.size());
-  return OkStatus();
-}
-
-// The string layout is a count, count + 1 offsets from the start, then the characters.
-Status VerifyStrings(Bytes data, int32_t count) {
-  const auto word = [&](size_t index) {
-    uint32_t value = 0;
-    std::memcpy(&value, data.data() + 4 * index, 4);
-    return value;
-  };
-  const auto strings = static_cast<uint32_t>(count);
-  LISSOM_ENSURE(data.size() / 4 >= uint64_t{strings} + 2 && word(0) == strings,
-                "its data does not hold {} strings", count);
-  size_t previous = 4 * (size_t{strings} + 2);
-  for (size_t index = 0; index <= strings; ++index) {
-    const size_t offset = word(index + 1);
-    LISSOM_ENSURE(offset >= previous && offset <= data.size(), "string {} is out of range", index);
-    previous = offset;
-  }
   return OkStatus();
 }
 
@@ -153,7 +134,11 @@ class ContentVerifier {
     if (data.empty() || tensor.is_sparse()) return OkStatus();
     if (tensor.type() == DataType::kString) {
       LISSOM_TRY(CountEntries(static_cast<size_t>(tensor.shape().elements())));
-      return VerifyStrings(data, tensor.shape().elements());
+      Tensor strings;
+      strings.shape = tensor.shape();
+      strings.data = const_cast<uint8_t*>(data.data());
+      strings.bytes = data.size();
+      return CheckStrings(strings);
     }
     LISSOM_ENSURE(data.size() >= bytes, "{} {} needs {} bytes but its buffer has {}", tensor.type(),
                   tensor.shape(), bytes, data.size());

@@ -50,10 +50,12 @@ Result<int32_t> ResourceTable::FindOrAdd(const Resource::Key& key) {
   return static_cast<int32_t>(resources_.size() - 1);
 }
 
-Result<Resource*> ResourceTable::Get(int32_t id) {
+Result<Resource*> ResourceTable::Get(int32_t id, Resource::Kind kind) {
   LISSOM_ENSURE(id >= 0 && static_cast<size_t>(id) < resources_.size(),
                 "resource {} does not exist", id);
-  return &resources_[static_cast<size_t>(id)];
+  Resource& resource = resources_[static_cast<size_t>(id)];
+  LISSOM_ENSURE(resource.key.kind == kind, "resource {} is not of the kind that this op takes", id);
+  return &resource;
 }
 
 }  // namespace lissom

@@ -51,7 +51,10 @@ Status Subgraph::Load(const Resolver& resolver) {
   LISSOM_TRY(order_.Resize(graph.operator_count()));
   std::iota(order_.begin(), order_.end(), 0);
 
-  for (const int32_t tensor : inputs()) states_[tensor].producer = kCaller;
+  for (const int32_t tensor : inputs()) {
+    states_[tensor].producer = kCaller;
+    states_[tensor].is_input = true;
+  }
   for (int index = 0; index < node_count(); ++index) {
     const OperatorDef op = graph.op(index);
     nodes_[index].op = resolver.Find(op.id());
@@ -104,6 +107,7 @@ Status Subgraph::LoadTensor(int index) {
 // Whatever is read must have been written before.
 Status Subgraph::CheckDataFlow() {
   const auto check = [&](int32_t tensor, int reader, bool accepts_sparse) -> Status {
+    states_[tensor].is_read = true;
     if (role(tensor) == TensorRole::kConstant) {
       if (accepts_sparse || !def().tensor(tensor).is_sparse()) return OkStatus();
       return Unsupported("tensor {} is sparse, which is not supported here", tensor);

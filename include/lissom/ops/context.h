@@ -21,6 +21,10 @@ class CallableGraph {
   virtual int output_count() const = 0;
   virtual Tensor& input(int index) = 0;
   virtual Tensor& output(int index) = 0;
+  // False for an input that nothing reads, which need not be resized or written.
+  virtual bool input_is_read(int index) const = 0;
+  // Whether an output is one of the inputs, so that writing that input overwrites it.
+  virtual bool output_is_input(int index) const = 0;
   // Whether an output's shape is known only after Invoke. Valid after Prepare.
   virtual bool output_is_dynamic(int index) const = 0;
   // A changed shape needs Prepare again.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "lissom/base/allocator.h"
@@ -19,12 +20,15 @@ struct OwnedTensor {
   void Free(Allocator& allocator);
 };
 
-// State that ops share across subgraphs and inferences: a variable or a hash table.
+// State that ops share across subgraphs and inferences.
 struct Resource {
+  enum class Kind : uint8_t { kVariable, kTable, kInitialization };
+
   struct Key {
-    std::string_view container;  // A variable's two names; they borrow the model.
+    Kind kind = Kind::kVariable;
+    std::optional<int32_t> number;  // The file's id for it, unless it has names.
+    std::string_view container;     // A variable's two names; they borrow the model.
     std::string_view name;
-    int64_t table_id = -1;  // Set for hash tables only.
     bool operator==(const Key&) const = default;
   };
 
@@ -44,7 +48,7 @@ class ResourceTable {
 
   // The id that a resource tensor stores. Adding a resource invalidates pointers from Get.
   Result<int32_t> FindOrAdd(const Resource::Key& key);
-  Result<Resource*> Get(int32_t id);
+  Result<Resource*> Get(int32_t id, Resource::Kind kind);
 
  private:
   Allocator& allocator_;

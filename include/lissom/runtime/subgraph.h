@@ -84,6 +84,8 @@ class Subgraph final : public CallableGraph {
   int output_count() const override { return static_cast<int>(outputs().size()); }
   Tensor& input(int index) override { return tensors_[inputs()[index]]; }
   Tensor& output(int index) override { return tensors_[outputs()[index]]; }
+  bool input_is_read(int index) const override { return states_[inputs()[index]].is_read; }
+  bool output_is_input(int index) const override { return states_[outputs()[index]].is_input; }
   bool output_is_dynamic(int index) const override {
     return role(outputs()[index]) == TensorRole::kDynamic;
   }
@@ -125,6 +127,8 @@ class Subgraph final : public CallableGraph {
 
   struct TensorState {
     TensorRole role = TensorRole::kActivation;
+    bool is_input = false;
+    bool is_read = false;  // By a node, or as an output of the graph.
     bool is_bound = false;
     bool is_lazy = false;  // Folded, and can be computed again from the file's constants.
     bool is_loaded = false;

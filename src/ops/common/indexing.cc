@@ -62,6 +62,11 @@ Result<Shape> RequireShape(PrepareContext& context, int input) {
   return shape;
 }
 
+Status SetIndexOutput(PrepareContext& context, int output, const Shape& shape) {
+  const bool is_wide = context.output(output).type == DataType::kInt64;
+  return context.SetOutput(output, is_wide ? DataType::kInt64 : DataType::kInt32, shape);
+}
+
 Status CheckScalar(const PrepareContext& context, int input, DataType type) {
   LISSOM_TRY(context.CheckInput(input, type));
   LISSOM_ENSURE(context.input(input).elements() == 1, "input {} has shape {}, not a single value",

@@ -50,6 +50,16 @@ Result<int> RequireAxis(PrepareContext& context, int input, int rank);
 // The result has passed Shape::Check.
 Result<Shape> RequireShape(PrepareContext& context, int input);
 
+// Sets an output that the model may declare int32 or int64, and writes one value of it.
+Status SetIndexOutput(PrepareContext& context, int output, const Shape& shape);
+inline void SetIndex(Tensor& tensor, int32_t index, int64_t value) {
+  if (tensor.type == DataType::kInt64) {
+    tensor.as<int64_t>()[index] = value;
+  } else {
+    tensor.as<int32_t>()[index] = static_cast<int32_t>(value);
+  }
+}
+
 // Checks that an input holds one value of this type, in a shape of any rank.
 Status CheckScalar(const PrepareContext& context, int input, DataType type);
 
