@@ -196,7 +196,8 @@ struct While {
     params = {options.cond_subgraph_index(), options.body_subgraph_index()};
     LISSOM_ENSURE(params.condition_graph != params.body_graph,
                   "subgraph {} is both the condition and the body", params.body_graph);
-    LISSOM_TRY(Callee::Prepare(context, params.condition_graph, 0, 1).status());
+    const Result<Callee> condition = Callee::Prepare(context, params.condition_graph, 0, 1);
+    LISSOM_TRY(condition.status());
     LISSOM_ASSIGN(const Callee callee, Callee::Prepare(context, params.body_graph, 0, count));
     CallableGraph& body = callee.graph();
     bool keeps_shapes = true;

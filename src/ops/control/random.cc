@@ -62,8 +62,11 @@ struct RandomOp {
     state = context.services().allocator().Allocate(sizeof(Philox), alignof(Philox));
     if (state == nullptr) return OutOfMemory(sizeof(Philox));
     const auto& options = OptionsOf<schema::RandomOptions>(context.def());
-    Philox generator = {static_cast<uint64_t>(options.seed()),
-                        static_cast<uint64_t>(options.seed2()), 0};
+    // LiteRT keeps only the low 32 bits of each seed.
+    const auto narrow = [](int64_t seed) {
+      return static_cast<uint64_t>(static_cast<int32_t>(seed));
+    };
+    Philox generator = {narrow(options.seed()), narrow(options.seed2()), 0};
     if (generator.key == 0 && generator.stream == 0) {
       generator = {ChangingSeed(), reinterpret_cast<uintptr_t>(state), 0};
     }

@@ -26,13 +26,11 @@ from support.models import (
 from support.paths import BUILD
 
 _POINTER, _INT, _SIZE = ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t
-_REPORTER = ctypes.CFUNCTYPE(None, _POINTER, ctypes.c_char_p, _POINTER)
 _SIGNATURES = {
-    "ModelCreateWithErrorReporter": (_POINTER, _POINTER, _SIZE, _REPORTER, _POINTER),
+    "ModelCreate": (_POINTER, _POINTER, _SIZE),
     "ModelDelete": (None, _POINTER),
     "InterpreterOptionsCreate": (_POINTER,),
     "InterpreterOptionsDelete": (None, _POINTER),
-    "InterpreterOptionsSetErrorReporter": (None, _POINTER, _REPORTER, _POINTER),
     "InterpreterOptionsSetNumThreads": (None, _POINTER, _INT),
     "InterpreterCreate": (_POINTER, _POINTER, _POINTER),
     "InterpreterDelete": (None, _POINTER),
@@ -47,7 +45,6 @@ _SIGNATURES = {
     "TensorDim": (_INT, _POINTER, _INT),
     "TensorByteSize": (_SIZE, _POINTER),
     "TensorData": (_POINTER, _POINTER),
-    "TensorRealloc": (_INT, _SIZE, _POINTER),
     "TensorCopyFromBuffer": (_INT, _POINTER, ctypes.c_char_p, _SIZE),
 }
 # By TfLiteType.
@@ -80,7 +77,13 @@ def _api():
     for name, (result, *arguments) in _SIGNATURES.items():
         function = getattr(library, f"TfLite{name}")
         function.restype, function.argtypes = result, arguments
+    library.LissomLastError.restype = ctypes.c_char_p
     return library
+
+
+def _require(succeeded):
+    if not succeeded:
+        raise LissomError(_api().LissomLastError().decode(errors="replace"))
 
 
 def _shape_of(tensor):
@@ -103,38 +106,20 @@ class Lissom:
     def __init__(self, model, *, cpu_backend=True, threads=1):
         api = _api()
         self._interpreter = None
-        self._environment = {"LISSOM_CPU_BACKEND": "1" if cpu_backend else "0"}
-        self._messages = messages = []
-
-        def report(_, text, arguments):
-            line = ctypes.create_string_buffer(4096)
-            ctypes.CDLL(None).vsnprintf(line, _SIZE(len(line)), text, _POINTER(arguments))
-            messages.append(line.value.decode(errors="replace"))
-
-        self._reporter = _REPORTER(report)
         self._file = np.frombuffer(model, np.uint8).copy()
-        loaded = api.TfLiteModelCreateWithErrorReporter(
-            self._file.ctypes.data, self._file.size, self._reporter, None
-        )
-        self._require(loaded)
+        loaded = api.TfLiteModelCreate(self._file.ctypes.data, self._file.size)
+        _require(loaded)
         options = api.TfLiteInterpreterOptionsCreate()
-        api.TfLiteInterpreterOptionsSetErrorReporter(options, self._reporter, None)
         api.TfLiteInterpreterOptionsSetNumThreads(options, threads)
-        with mock.patch.dict(os.environ, self._environment):
+        with mock.patch.dict(os.environ, LISSOM_CPU_BACKEND=str(int(cpu_backend))):
             self._interpreter = api.TfLiteInterpreterCreate(loaded, options)
         api.TfLiteInterpreterOptionsDelete(options)
         api.TfLiteModelDelete(loaded)
-        self._require(self._interpreter)
+        _require(self._interpreter)
 
     def __del__(self):
         if self._interpreter:
             _api().TfLiteInterpreterDelete(self._interpreter)
-
-    def _require(self, succeeded):
-        message = "\n".join(self._messages)
-        self._messages.clear()
-        if not succeeded:
-            raise LissomError(message)
 
     def run(self, inputs):
         """Resizes to the inputs' shapes, invokes, and returns the list of outputs."""
@@ -146,17 +131,15 @@ class Lissom:
                 failed = api.TfLiteInterpreterResizeInputTensor(
                     interpreter, index, sizes, array.ndim
                 )
-                self._require(not failed)
-        self._require(not api.TfLiteInterpreterAllocateTensors(interpreter))
+                _require(not failed)
+        _require(not api.TfLiteInterpreterAllocateTensors(interpreter))
         for index, array in enumerate(inputs):
             tensor = api.TfLiteInterpreterGetInputTensor(interpreter, index)
             assert _DTYPES[api.TfLiteTensorType(tensor)] == array.dtype
             data = encode_strings(array) if array.dtype == STRING else array.tobytes()
-            if array.dtype == STRING:
-                self._require(not api.TfLiteTensorRealloc(len(data), tensor))
             if data:
-                self._require(not api.TfLiteTensorCopyFromBuffer(tensor, data, len(data)))
-        self._require(not api.TfLiteInterpreterInvoke(interpreter))
+                _require(not api.TfLiteTensorCopyFromBuffer(tensor, data, len(data)))
+        _require(not api.TfLiteInterpreterInvoke(interpreter))
         count = api.TfLiteInterpreterGetOutputTensorCount(interpreter)
         return [_read(api.TfLiteInterpreterGetOutputTensor(interpreter, i)) for i in range(count)]
 
@@ -185,7 +168,7 @@ class LiteRt:
         for port, array in ports:
             # LiteRT misreads a scalar array of objects, and refuses to set an empty tensor.
             if array.dtype == STRING and array.ndim == 0:
-                interpreter.set_tensor(port["index"], array.item())
+                interpreter.set_tensor(port["index"], np.array(array.item()))
             elif array.size or array.dtype == STRING:
                 interpreter.set_tensor(port["index"], array)
         interpreter.invoke()
