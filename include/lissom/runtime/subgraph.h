@@ -98,6 +98,8 @@ class Subgraph final : public CallableGraph {
   Status Invoke() override;
 
   bool is_prepared() const { return prepared_; }
+  // Makes the next Prepare start afresh, for when a graph that this one calls has changed.
+  void Invalidate() { prepared_ = false; }
   // Size of the memory that activations and working buffers share.
   size_t arena_bytes() const { return arena_bytes_; }
   // Sets variable tensors back to their initial values.
