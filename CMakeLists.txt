@@ -26,7 +26,7 @@ include(LissomDependencies)
 
 set(layers base format ops runtime micro)
 if(NOT LISSOM_FIRMWARE)
-  list(APPEND layers simd passes backends/cpu host vision tasks capi)
+  list(APPEND layers simd passes backends/cpu host vision tasks tasks_c capi)
 endif()
 if(LISSOM_BUILD_GRAPH)
   list(APPEND layers graph calculators)

@@ -1,0 +1,1 @@
+"""Lissom beside its peers. Run `python -m bench --help`."""
