@@ -1,6 +1,6 @@
 include(headers.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc *.c)
 add_library(lissom_capi OBJECT ${sources})
 lissom_configure(lissom_capi)
 target_link_libraries(lissom_capi PRIVATE lissom::host)

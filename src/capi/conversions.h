@@ -30,6 +30,11 @@ bool InRange(Index index, size_t count) {
   return static_cast<size_t>(index) < count;
 }
 
+// kNoTensor when the position is out of range.
+inline int32_t IndexAt(Indices indices, int position) {
+  return InRange(position, indices.size()) ? indices[position] : kNoTensor;
+}
+
 TfLiteType ToTfLiteType(DataType type);
 std::optional<DataType> ToDataType(TfLiteType type);
 

@@ -1,9 +1,9 @@
 // TfLiteSignatureRunner. Inputs and outputs are listed in order of name, as in LiteRT.
 
 #include <algorithm>
-#include <cstring>
 
 #include "capi/interpreter.h"
+#include "tensorflow/lite/core/c/c_api_experimental.h"
 
 using namespace lissom;
 using namespace lissom::capi;
@@ -12,7 +12,7 @@ using Ports = std::vector<SignatureDef::Port>;
 
 struct TfLiteSignatureRunner {
   TfLiteInterpreter* interpreter;
-  int graph;
+  GraphContext* entry;
   Ports inputs;
   Ports outputs;
 };
@@ -24,8 +24,7 @@ void Insert(Ports& ports, const SignatureDef::Port& port) {
 }
 
 TfLiteSignatureRunner* CreateRunner(TfLiteInterpreter& interpreter, const SignatureDef& def) {
-  interpreter.OpenEntry(def.subgraph());
-  TfLiteSignatureRunner runner{&interpreter, def.subgraph()};
+  TfLiteSignatureRunner runner{&interpreter, &interpreter.OpenEntry(def.subgraph())};
   for (int index = 0; index < def.input_count(); ++index) Insert(runner.inputs, def.input(index));
   for (int index = 0; index < def.output_count(); ++index)
     Insert(runner.outputs, def.output(index));
@@ -50,7 +49,7 @@ const SignatureDef::Port* FindPort(const TfLiteSignatureRunner& runner, const Po
 TfLiteTensor* FindTensor(const TfLiteSignatureRunner& runner, const Ports& ports,
                          const char* name) {
   const SignatureDef::Port* port = FindPort(runner, ports, name);
-  return port != nullptr ? &runner.interpreter->tensors(runner.graph)[port->tensor] : nullptr;
+  return port != nullptr ? &runner.entry->tensors()[port->tensor] : nullptr;
 }
 
 Status CheckResizable(const TensorDef& def, Indices sizes) {
@@ -122,17 +121,21 @@ TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runne
   if (runner == nullptr || rank < 0 || (sizes == nullptr && rank != 0)) return NullArgument();
   const SignatureDef::Port* port = FindPort(*runner, runner->inputs, name);
   if (port == nullptr) return kTfLiteError;
-  const Subgraph& graph = runner->interpreter->graph(runner->graph);
+  const Subgraph& graph = runner->entry->graph();
   TF_LITE_ENSURE_STATUS(runner->interpreter->reporter().Report(
       CheckResizable(graph.def().tensor(port->tensor), {sizes, static_cast<size_t>(rank)})));
   const auto input = std::ranges::find(graph.inputs(), port->tensor) - graph.inputs().begin();
-  return runner->interpreter->Resize(runner->graph, static_cast<int>(input), sizes, rank);
+  return runner->interpreter->Resize(*runner->entry, static_cast<int>(input), sizes, rank);
 }
 
 TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* runner) {
-  return runner != nullptr ? runner->interpreter->Allocate(runner->graph) : NullArgument();
+  return runner != nullptr ? runner->interpreter->Allocate(*runner->entry) : NullArgument();
 }
 
 TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* runner) {
-  return runner != nullptr ? runner->interpreter->Invoke(runner->graph) : NullArgument();
+  return runner != nullptr ? runner->interpreter->Invoke(*runner->entry) : NullArgument();
+}
+
+TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* runner) {
+  return runner != nullptr ? runner->interpreter->Cancel() : NullArgument();
 }

@@ -1,5 +1,7 @@
 #include "capi/tensor_mirror.h"
 
+#include <cstring>
+
 namespace lissom::capi {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr TfLiteAllocationType kAllocationTypes[] = {
 
 TensorMirror::~TensorMirror() {
   for (TfLiteTensor& tensor : tensors_) TfLiteTensorFree(&tensor);
+  for (OwnedTensor& memory : added_memory_) memory.Free(graph_.allocator());
 }
 
 void TensorMirror::Load() {
@@ -31,7 +34,9 @@ TfLiteTensor& TensorMirror::Publish(int index) {
   const Tensor& source = graph_.tensor(index);
   const TensorRole role = graph_.role(index);
   SetDims(tensor, source.shape);
-  tensor.data.data = source.data;
+  // The caller's buffer is checked against a new size only when the graph is prepared.
+  const bool may_overflow = tensor.allocation_type == kTfLiteCustom && !graph_.is_prepared();
+  tensor.data.data = may_overflow ? nullptr : source.data;
   tensor.bytes = source.bytes;
   if (tensor.allocation_type != kTfLiteCustom) {
     tensor.allocation_type = kAllocationTypes[static_cast<int>(role)];
@@ -54,8 +59,31 @@ void TensorMirror::Detach(int index) {
   if (tensor.type == kTfLiteString) tensor.bytes = 0;
 }
 
+void TensorMirror::Forget(int index) {
+  TfLiteTensor& tensor = tensors_[index];
+  TfLiteTensorDataFree(&tensor);
+  if (tensor.allocation_type != kTfLiteCustom) tensor.allocation_type = kTfLiteArenaRw;
+  tensor.allocation = nullptr;
+}
+
 void TensorMirror::Add(int count) {
   tensors_.resize(size() + count, TfLiteTensor{.buffer_handle = kTfLiteNullBufferHandle});
+}
+
+Status TensorMirror::AllocateAdded(int index) {
+  TfLiteTensor& tensor = tensors_[index];
+  if (tensor.allocation_type != kTfLiteArenaRw &&
+      tensor.allocation_type != kTfLiteArenaRwPersistent) {
+    return OkStatus();
+  }
+  added_memory_.resize(size() - graph_.tensor_count());
+  OwnedTensor& memory = added_memory_[index - graph_.tensor_count()];
+  if (tensor.bytes > memory.capacity) {
+    LISSOM_TRY(memory.Allocate(graph_.allocator(), DataType::kUInt8, {}, tensor.bytes));
+    std::memset(memory.view.data, 0, tensor.bytes);
+  }
+  tensor.data.data = memory.view.data;
+  return OkStatus();
 }
 
 void TensorMirror::KeepRoom() {

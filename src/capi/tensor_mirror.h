@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "capi/conversions.h"
+#include "lissom/ops/resources.h"
 #include "lissom/runtime/subgraph.h"
 
 namespace lissom::capi {
@@ -30,15 +31,20 @@ class TensorMirror {
   void PublishAll();
   // Makes a tensor dynamic and the owner of its data, which starts out null.
   void Detach(int index);
+  // Drops a tensor's data, and leaves it as one that the runtime has yet to allocate.
+  void Forget(int index);
 
   // Appends empty tensors. Moves the others unless there is room.
   void Add(int count);
+  // Gives an added tensor memory for its size, unless it is dynamic.
+  Status AllocateAdded(int index);
   // Makes room for the few tensors that a kernel may add while it holds pointers to others.
   void KeepRoom();
 
  private:
   Subgraph& graph_;
   std::vector<TfLiteTensor> tensors_;
+  std::vector<OwnedTensor> added_memory_;
 };
 
 }  // namespace lissom::capi
