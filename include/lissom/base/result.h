@@ -22,7 +22,9 @@ class [[nodiscard]] Result {
   Result(U&& value) : value_(std::forward<U>(value)) {}
 
   bool ok() const { return value_.has_value(); }
-  const Status& status() const { return status_; }
+  const Status& status() const& { return status_; }
+  // A copy, so that `LISSOM_TRY(Make().status())` holds no reference into the temporary.
+  Status status() && { return status_; }
 
   T& operator*() & { return *value_; }
   const T& operator*() const& { return *value_; }
