@@ -40,6 +40,10 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 
+if(PROJECT_IS_TOP_LEVEL AND NOT LISSOM_FIRMWARE)
+  include(LissomInstall)
+endif()
+
 if(LISSOM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Creates the Python environment for tests, benchmarks and lint, or brings it up to date.
+# Usage: make_venv.sh FOLDER
+set -eu
+venv=$1
+requirements=$(dirname "$0")/requirements.txt
+
+cmp -s "$requirements" "$venv/requirements.txt" && exit 0
+echo "Installing Python packages into $venv" >&2
+[ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$requirements"
+cp "$requirements" "$venv/requirements.txt"
