@@ -1,0 +1,79 @@
+"""Measures Lissom beside LiteRT, OpenVINO and MediaPipe, and checks that their outputs agree.
+
+A peer's figure is followed by its ratio to Lissom's, so above 1x Lissom is ahead.
+"""
+
+import argparse
+import importlib.metadata
+import re
+import sys
+from pathlib import Path
+
+from bench.models import ModelTables
+from bench.paths import CORPUS, LIBRARIES, MODELS
+from bench.pipeline import show_pipeline
+from bench.process import separate_cores
+from bench.report import Report
+
+QUICK = ["face_landmark", "face_detection_short_range", "pipeline"]
+
+
+def describe_machine() -> str:
+    processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    parts = processors[:1]
+    for package in ("ai-edge-litert", "openvino", "mediapipe"):
+        try:
+            parts.append(f"{package} {importlib.metadata.version(package)}")
+        except importlib.metadata.PackageNotFoundError:
+            parts.append(f"{package} is not installed")
+    return ", ".join(parts)
+
+
+def main() -> int:
+    cores = len(separate_cores())
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument(
+        "names",
+        nargs="*",
+        default=QUICK,
+        help=f"parts of models' names, .tflite files, or 'pipeline' (default: {' '.join(QUICK)})",
+    )
+    parser.add_argument("--all", action="store_true", help="every model, and the pipeline")
+    parser.add_argument(
+        "--threads",
+        type=int,
+        action="append",
+        choices=range(1, cores + 1),
+        metavar="N",
+        help="a thread count for the models; may be repeated (default: 1 and 2)",
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=1, help="timing per runtime and row (default: 1)"
+    )
+    options = parser.parse_args()
+    if not (LIBRARIES / "libtensorflowlite_c.so").exists():
+        parser.error(f"there is no build in {LIBRARIES.parent}; run `make bench`")
+
+    known = [path for folder in (MODELS, CORPUS / "models") for path in folder.glob("*.tflite")]
+    models = set(known if options.all else [])
+    for name in set(options.names) - {"pipeline"}:
+        matches = [Path(name)] if Path(name).is_file() else [m for m in known if name in m.name]
+        if not matches:
+            parser.error(f"no model's name contains {name!r}")
+        models.update(matches)
+
+    print(describe_machine())
+    report = Report()
+    tables = ModelTables(report, options.threads or [1, 2][:cores], options.seconds)
+    for model in sorted(models, key=lambda path: path.name):
+        tables.add(model)
+    tables.show()
+    if options.all or "pipeline" in options.names:
+        show_pipeline(report, options.seconds)
+    for failure in report.failures:
+        print(failure, file=sys.stderr)
+    return 1 if report.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

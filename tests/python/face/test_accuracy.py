@@ -1,0 +1,60 @@
+"""FaceLandmarker beside MediaPipe: its web build on photos, and its Python package on videos."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from support.paths import CORPUS, needs_corpus
+
+from bench.face_api import FaceLandmarker
+from bench.faces import landmark_errors, mediapipe_points, read_rgb
+
+pytestmark = needs_corpus
+FACES = CORPUS / "faces"
+
+
+def test_photos_match_the_web_build():
+    photos = json.loads((FACES / "expected_landmarks.json").read_text())
+    assert sum(len(photo["faces"]) for photo in photos.values()) > 0
+    landmarker = FaceLandmarker(max_faces=4, tracking=0)
+    for name, photo in photos.items():
+        faces = landmarker.process(read_rgb(FACES / name))
+        assert len(faces) == len(photo["faces"]), name
+        for expected in map(np.array, photo["faces"]):
+            size = photo["width"], photo["height"]
+            errors = min(landmark_errors(face.landmarks, expected, *size) for face in faces)
+            assert max(errors) <= 0.003, name
+
+
+def video_frames(path, width, height):
+    command = ["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:
+        while frame := decoder.stdout.read(width * height * 3):
+            yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)
+    assert decoder.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "attention"),
+    [
+        ("video_talking.mp4", (640, 360), True),
+        ("video_talking.mp4", (640, 360), False),
+        ("video_hand_occlusion.mp4", (1280, 720), True),
+    ],
+)
+def test_videos_match_the_python_package(name, size, attention):
+    from mediapipe.python.solutions.face_mesh import FaceMesh
+
+    landmarker = FaceLandmarker(attention=attention)
+    errors, disagreements = [], []
+    with FaceMesh(refine_landmarks=attention) as peer:
+        for frame in video_frames(FACES / name, *size):
+            ours, theirs = landmarker.process(frame), mediapipe_points(peer.process(frame))
+            disagreements.append(len(ours) != len(theirs))
+            if ours and theirs:
+                errors.append(landmark_errors(ours[0].landmarks, theirs[0], *size))
+    print(len(errors), sum(disagreements), np.median(errors, axis=0))
+    assert len(errors) > 100
+    assert np.mean(disagreements) <= 0.05
+    assert np.median(errors, axis=0).max() <= 0.02

@@ -1,0 +1,6 @@
+lissom_test(tasks USES lissom::tasks)
+
+# The example in docs/face.md, which also shows that the header is valid C.
+add_executable(face_c_example ${PROJECT_SOURCE_DIR}/examples/face_c/main.c)
+target_compile_options(face_c_example PRIVATE -std=c99 -pedantic -Wall -Wextra -Werror)
+target_link_libraries(face_c_example PRIVATE lissom::face)

@@ -1,0 +1,1 @@
+lissom_test(vision USES lissom::vision lissom::simd)
