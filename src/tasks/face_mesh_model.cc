@@ -17,18 +17,6 @@ constexpr int32_t kLips[] = {
     78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308, 191, 80, 81, 82, 13, 312, 311, 310, 415,
     76, 77, 90, 180, 85, 16, 315, 404, 320, 307, 306, 184, 74, 73, 72, 11, 302, 303, 304, 408,
     62, 96, 89, 179, 86, 15, 316, 403, 319, 325, 292, 183, 42, 41, 38, 12, 268, 271, 272, 407};
-constexpr int32_t kRightEye[] = {
-    33, 7, 163, 144, 145, 153, 154, 155, 133, 246, 161, 160, 159, 158, 157, 173,
-    130, 25, 110, 24, 23, 22, 26, 112, 243, 247, 30, 29, 27, 28, 56, 190,
-    226, 31, 228, 229, 230, 231, 232, 233, 244, 113, 225, 224, 223, 222, 221, 189,
-    35, 124, 46, 53, 52, 65, 143, 111, 117, 118, 119, 120, 121, 128, 245,
-    156, 70, 63, 105, 66, 107, 55, 193};
-constexpr int32_t kLeftEye[] = {
-    263, 249, 390, 373, 374, 380, 381, 382, 362, 466, 388, 387, 386, 385, 384, 398,
-    359, 255, 339, 254, 253, 252, 256, 341, 463, 467, 260, 259, 257, 258, 286, 414,
-    446, 261, 448, 449, 450, 451, 452, 453, 464, 342, 445, 444, 443, 442, 441, 413,
-    265, 353, 276, 283, 282, 295, 372, 340, 346, 347, 348, 349, 350, 357, 465,
-    383, 300, 293, 334, 296, 336, 285, 417};
 // clang-format on
 constexpr int32_t kRightIris[] = {468, 469, 470, 471, 472};
 constexpr int32_t kLeftIris[] = {473, 474, 475, 476, 477};
@@ -38,10 +26,10 @@ constexpr size_t kEyelidPoints = 16;
 // In the order of the outputs that follow the mesh. They hold only x and y.
 constexpr Refinement kParts[] = {
     {kLips},
-    {kRightEye},
-    {kLeftEye},
-    {kRightIris, Refinement::Depth::kAverage, {kRightEye, kEyelidPoints}},
-    {kLeftIris, Refinement::Depth::kAverage, {kLeftEye, kEyelidPoints}},
+    {vision::kRightEyeRegion},
+    {vision::kLeftEyeRegion},
+    {kRightIris, Refinement::Depth::kAverage, {vision::kRightEyeRegion, kEyelidPoints}},
+    {kLeftIris, Refinement::Depth::kAverage, {vision::kLeftEyeRegion, kEyelidPoints}},
 };
 
 constexpr int32_t kMeshValues = 3 * vision::kFaceMeshPoints;
