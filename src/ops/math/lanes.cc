@@ -96,6 +96,15 @@ DataType LaneType(DataType type) {
   return type;
 }
 
+Clamp<int64_t> IntegerLimits(DataType type) {
+  constexpr TypeSet kUnsigned =
+      TypeSet::Of<uint8_t, uint16_t, uint32_t>() | TypeSet{DataType::kUInt4};
+  if (type == DataType::kBool) return {0, 1};
+  const int64_t signed_max = INT64_MAX >> (64 - BitsPerElement(type));
+  if (kUnsigned.Contains(type)) return {0, 2 * signed_max + 1};
+  return {-signed_max - 1, signed_max};
+}
+
 const void* LoadLanes(const Tensor& tensor, int32_t offset, int32_t count, void* buffer) {
   const bool widened = WithNarrowType(tensor.type, [&]<typename T>(T stored, auto widen, auto) {
     ConvertAll(tensor.as<T>() + offset, count, static_cast<decltype(widen(stored))*>(buffer),

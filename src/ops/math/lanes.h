@@ -13,17 +13,22 @@
 #include <type_traits>
 
 #include "lissom/base/tensor.h"
+#include "ops/common/activation.h"
 #include "ops/common/define.h"
 
 namespace lissom::ops {
 
 inline constexpr TypeSet kFloatTypes = {DataType::kFloat32, DataType::kFloat16,
                                         DataType::kBFloat16};
+inline constexpr TypeSet kBoolType = {DataType::kBool};
 inline constexpr TypeSet kNarrowIntegerTypes = TypeSet::Of<int8_t, uint8_t, int16_t>();
 inline constexpr TypeSet kWideIntegerTypes = TypeSet::Of<int32_t, int64_t>();
 inline constexpr TypeSet kNumberTypes = kFloatTypes | kNarrowIntegerTypes | kWideIntegerTypes;
 
 DataType LaneType(DataType type);
+
+// The values that a bool or an integer type other than uint64 can hold.
+Clamp<int64_t> IntegerLimits(DataType type);
 
 // Stack space for one block of lanes of up to 8 bytes.
 struct LaneBlock {
@@ -102,6 +107,7 @@ constexpr auto Wrapping(T value) {
 inline constexpr auto kPlus = []<typename T>(T a, T b) { return T(Wrapping(a) + Wrapping(b)); };
 inline constexpr auto kMinus = []<typename T>(T a, T b) { return T(Wrapping(a) - Wrapping(b)); };
 inline constexpr auto kTimes = []<typename T>(T a, T b) { return T(Wrapping(a) * Wrapping(b)); };
+inline constexpr auto kSquared = [](auto a) { return kTimes(a, a); };
 inline constexpr auto kNegate = []<typename T>(T a) { return T(-Wrapping(a)); };
 inline constexpr auto kLarger = []<typename T>(T a, T b) { return a > b ? a : b; };
 inline constexpr auto kSmaller = []<typename T>(T a, T b) { return a < b ? a : b; };
