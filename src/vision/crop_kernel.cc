@@ -49,6 +49,7 @@ struct alignas(64) Run {
   float interleaved[4 * kRun];
   uint8_t bytes[4 * kRun];
   int count;
+  int32_t highest_offset;
 };
 
 HWY_INLINE Floats Clamped(Floats value, float low, float high) {
@@ -57,6 +58,21 @@ HWY_INLINE Floats Clamped(Floats value, float low, float high) {
 
 HWY_INLINE Floats Lerp(Floats from, Floats to, Floats weight) {
   return hn::MulAdd(hn::Sub(to, from), weight, from);
+}
+
+// Adding this rounds a small float to a whole number, which the low bits of the sum then hold. It
+// takes fewer instructions than a conversion, which saturates.
+constexpr float kRounder = 0x1.8p23F;
+
+HWY_INLINE Floats Rounded(Floats value) { return hn::Add(value, hn::Set(df, kRounder)); }
+HWY_INLINE Floats AsFloats(Floats rounded) { return hn::Sub(rounded, hn::Set(df, kRounder)); }
+HWY_INLINE Words AsWords(Floats rounded, uint32_t mask) {
+  return hn::And(hn::BitCast(du, rounded), hn::Set(du, mask));
+}
+
+// The floor of a position, except that a positive whole number may give the one below it.
+HWY_INLINE Floats RoundedDown(Floats position) {
+  return Rounded(hn::Sub(position, hn::Set(df, 0.5F)));
 }
 
 // Finds one coordinate of each sample, clamped to the image. With a zero border, it also scales
@@ -85,75 +101,91 @@ void Place(const CropAxis& axis, int column, int row, int32_t size, bool zero_bo
 void ToChroma(float* HWY_RESTRICT positions, int count) {
   for (int i = 0; i < count; i += kLanes) {
     const Floats luma = hn::Load(df, positions + i);
-    const Floats block = hn::ConvertTo(df, hn::ShiftRight<1>(hn::ConvertTo(di, luma)));
+    const Floats block = AsFloats(RoundedDown(hn::Mul(luma, hn::Set(df, 0.5F))));
     const Floats moving = hn::Sub(hn::Sub(luma, block), hn::Set(df, 1));
     hn::Store(hn::Max(block, moving), df, positions + i);
   }
 }
 
 // Finds each sample's 2x2 taps, which never start in the last row or column unless it is the only
-// one. Returns the highest offset.
-int32_t Locate(const PlaneLayout& plane, Run& run) {
-  const auto last_column = hn::Set(di, std::max(plane.width - 2, 0));
-  const auto last_row = hn::Set(di, std::max(plane.height - 2, 0));
-  const auto pixel_stride = hn::Set(di, static_cast<int32_t>(plane.pixel_stride));
-  const auto row_stride = hn::Set(di, static_cast<int32_t>(plane.row_stride));
+// one.
+void Locate(const PlaneLayout& plane, Run& run) {
+  static_assert(kMaxImageSide <= 0xFFFF);
+  const Floats last_column = Rounded(hn::Set(df, static_cast<float>(std::max(plane.width - 2, 0))));
+  const Floats last_row = Rounded(hn::Set(df, static_cast<float>(std::max(plane.height - 2, 0))));
+  const Words pixel_stride = hn::Set(du, static_cast<uint32_t>(plane.pixel_stride));
+  const Words row_stride = hn::Set(du, static_cast<uint32_t>(plane.row_stride));
   auto highest = hn::Set(di, INT32_MIN);
   for (int i = 0, count = run.count; i < count; i += kLanes) {
     const Floats x = hn::Load(df, run.x + i);
     const Floats y = hn::Load(df, run.y + i);
-    const auto column = hn::Min(hn::ConvertTo(di, x), last_column);
-    const auto row = hn::Min(hn::ConvertTo(di, y), last_row);
-    const auto offset = hn::Add(hn::Mul(column, pixel_stride), hn::Mul(row, row_stride));
+    const Floats column = hn::Min(RoundedDown(x), last_column);
+    const Floats row = hn::Min(RoundedDown(y), last_row);
+    const auto offset = hn::BitCast(di, hn::Add(hn::Mul(AsWords(column, 0xFFFF), pixel_stride),
+                                                hn::Mul(AsWords(row, 0xFFFF), row_stride)));
     hn::Store(offset, di, run.offsets + i);
-    hn::Store(hn::Sub(x, hn::ConvertTo(df, column)), df, run.right_weights + i);
-    hn::Store(hn::Sub(y, hn::ConvertTo(df, row)), df, run.bottom_weights + i);
+    hn::Store(hn::Sub(x, AsFloats(column)), df, run.right_weights + i);
+    hn::Store(hn::Sub(y, AsFloats(row)), df, run.bottom_weights + i);
     highest = hn::Max(highest, offset);
   }
-  return hn::GetLane(hn::MaxOfLanes(di, highest));
+  run.highest_offset = hn::GetLane(hn::MaxOfLanes(di, highest));
 }
 
-// Fills `top` and `bottom` with kWords words per sample. Returns the bits from a left tap to the
-// right one.
+// Copies the taps of a run's samples to its `top` and `bottom`, kWords words each.
 template <int kWords>
-int Fetch(const CropPlane& plane, int32_t highest_offset, Run& run) {
-  constexpr int kBytes = kWords * sizeof(uint32_t);
-  const PlaneLayout& layout = plane.layout;
-  const int64_t down = layout.height > 1 ? layout.row_stride : 0;
-  const uint8_t* const upper = plane.data;
-  const uint8_t* const lower = plane.data + down;
-  const int count = run.count;
+class Fetcher {
+ public:
+  Fetcher(const CropPlane& plane, const Run& run)
+      : layout_(plane.layout),
+        upper_(plane.data),
+        lower_(plane.data + (layout_.height > 1 ? layout_.row_stride : 0)) {
+    const int64_t end = std::max<int64_t>(layout_.last_row_offset(), 0) + layout_.row_bytes();
+    whole_words_ = layout_.pixel_stride + layout_.channels <= kBytes &&
+                   run.highest_offset + std::max<int64_t>(lower_ - upper_, 0) + kBytes <= end;
+  }
 
-  const int64_t end = std::max<int64_t>(layout.last_row_offset(), 0) + layout.row_bytes();
-  if (layout.pixel_stride + layout.channels <= kBytes &&
-      highest_offset + std::max<int64_t>(down, 0) + kBytes <= end) {
-    for (int i = 0; i < count; i += kLanes) {
+  // From a left tap to the right one.
+  int tap_bits() const {
+    return 8 * (whole_words_ ? static_cast<int>(layout_.pixel_stride) : kBytes / 2);
+  }
+
+  // One vector of samples.
+  HWY_INLINE void Fetch(int first, Run& run) const {
+    if (!whole_words_) return FetchBytes(layout_, upper_, lower_, first, run);
 #pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const int32_t offset = run.offsets[i + lane];
-        std::memcpy(run.top + (i + lane) * kWords, upper + offset, kBytes);
-        std::memcpy(run.bottom + (i + lane) * kWords, lower + offset, kBytes);
-      }
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const ptrdiff_t i = ptrdiff_t{first} + lane;
+      const int32_t offset = run.offsets[i];
+      std::memcpy(run.top + i * kWords, upper_ + offset, kBytes);
+      std::memcpy(run.bottom + i * kWords, lower_ + offset, kBytes);
     }
-    return static_cast<int>(layout.pixel_stride) * 8;
   }
 
-  // Whole words would pass the end of the plane, or would not reach the right tap.
-  const int64_t right = layout.width > 1 ? layout.pixel_stride : 0;
-  const int channels = std::min(layout.channels, 3);
-  const auto copy = [&](const uint8_t* from, uint32_t* to) {
-    uint64_t taps = 0;
-    for (int c = 0; c < channels; ++c) {
-      taps |= (from[c] | uint64_t{from[right + c]} << (kBytes * 4)) << (c * 8);
+ private:
+  static constexpr int kBytes = kWords * sizeof(uint32_t);
+
+  // For when whole words would pass the end of the plane, or would not reach the right tap.
+  static HWY_NOINLINE void FetchBytes(const PlaneLayout& layout, const uint8_t* upper,
+                                      const uint8_t* lower, int first, Run& run) {
+    const int64_t right = layout.width > 1 ? layout.pixel_stride : 0;
+    const auto copy = [&](const uint8_t* from, uint32_t* to) {
+      uint64_t taps = 0;
+      for (int c = 0; c < std::min(layout.channels, 3); ++c) {
+        taps |= (from[c] | uint64_t{from[right + c]} << (kBytes * 4)) << (c * 8);
+      }
+      std::memcpy(to, &taps, kBytes);
+    };
+    for (int i = first; i < first + kLanes; ++i) {
+      copy(upper + run.offsets[i], run.top + i * kWords);
+      copy(lower + run.offsets[i], run.bottom + i * kWords);
     }
-    std::memcpy(to, &taps, kBytes);
-  };
-  for (int i = 0; i < count; ++i) {
-    copy(upper + run.offsets[i], run.top + i * kWords);
-    copy(lower + run.offsets[i], run.bottom + i * kWords);
   }
-  return kBytes * 4;
-}
+
+  const PlaneLayout& layout_;
+  const uint8_t* upper_;
+  const uint8_t* lower_;
+  bool whole_words_;
+};
 
 // The left and right taps of a vector of samples, each with its channels from the low byte up.
 template <int kWords>
@@ -167,12 +199,19 @@ HWY_INLINE void Unpack(const uint32_t* words, int tap_bits, Words& left, Words& 
   }
 }
 
-// Interpolates the plane's first kChannels channels into run.channels, from `first_channel` on.
+// After Locate, interpolates the plane's first kChannels channels into run.channels, from
+// `first_channel` on.
 template <int kChannels>
 void Sample(const CropPlane& plane, int first_channel, Run& run) {
   constexpr int kWords = kChannels > 2 ? 2 : 1;
-  const int tap_bits = Fetch<kWords>(plane, Locate(plane.layout, run), run);
-  for (int i = 0, count = run.count; i < count; i += kLanes) {
+  // Fetching overlaps the arithmetic, far enough ahead that its stores have landed.
+  constexpr int kAhead = 32;
+  static_assert(kAhead % kLanes == 0);
+  const Fetcher<kWords> fetcher(plane, run);
+  const int tap_bits = fetcher.tap_bits();
+  for (int i = -kAhead, count = run.count; i < count; i += kLanes) {
+    if (i + kAhead < count) fetcher.Fetch(i + kAhead, run);
+    if (i < 0) continue;
     Words top_left, top_right, bottom_left, bottom_right;
     Unpack<kWords>(run.top + i * kWords, tap_bits, top_left, top_right);
     Unpack<kWords>(run.bottom + i * kWords, tap_bits, bottom_left, bottom_right);
@@ -198,10 +237,13 @@ void SampleYuv(const CropJob& job, Run& run) {
   Sample<1>(job.planes[0], 0, run);
   ToChroma(run.x, run.count);
   ToChroma(run.y, run.count);
+  const PlaneLayout& chroma = job.planes[1].layout;
+  Locate(chroma, run);
   if (job.plane_count == 2) {
     Sample<2>(job.planes[1], 1, run);
   } else {
     Sample<1>(job.planes[1], 1, run);
+    if (job.planes[2].layout != chroma) Locate(job.planes[2].layout, run);
     Sample<1>(job.planes[2], 2, run);
   }
 
@@ -256,8 +298,8 @@ void RoundToBytes(int count, bool is_signed, Run& run) {
   constexpr hn::Rebind<uint8_t, decltype(df)> d8;
   const float low = is_signed ? -128 : 0;
   for (int i = 0; i < count; i += kLanes) {
-    const auto rounded = hn::NearestInt(Clamped(hn::Load(df, run.interleaved + i), low, low + 255));
-    hn::StoreU(hn::DemoteTo(d8, hn::And(rounded, hn::Set(di, 0xFF))), d8, run.bytes + i);
+    const Floats rounded = Rounded(Clamped(hn::Load(df, run.interleaved + i), low, low + 255));
+    hn::StoreU(hn::U8FromU32(AsWords(rounded, 0xFF)), d8, run.bytes + i);
   }
 }
 
@@ -268,6 +310,7 @@ void CropRun(const CropJob& job, int column, int row, Run& run) {
   if (job.zero_border) std::fill_n(run.coverage, run.count, 1.0F);
   Place(job.x, column, row, source.width, job.zero_border, run.x, run);
   Place(job.y, column, row, source.height, job.zero_border, run.y, run);
+  Locate(source, run);
 
   const float* red = run.channels[job.blue_first ? 2 : 0];
   const float* green = run.channels[1];

@@ -17,6 +17,8 @@ struct PlaneLayout {
   int64_t row_bytes() const { return (width - 1) * pixel_stride + channels; }
   // From the start of the first row to that of the last.
   int64_t last_row_offset() const { return (height - 1) * row_stride; }
+
+  bool operator==(const PlaneLayout&) const = default;
 };
 
 // The image's format and size must be valid.
