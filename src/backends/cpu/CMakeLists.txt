@@ -1,1 +1,1 @@
-lissom_layer(cpu USES lissom::runtime PRIVATE_USES lissom::simd Threads::Threads)
+lissom_layer(cpu USES lissom::runtime PRIVATE_USES lissom::passes lissom::simd Threads::Threads)

@@ -1,0 +1,150 @@
+// The CPU backend's SIMD kernels. Each is written once, over Highway's vector width, and a Select
+// function returns the one for the active target.
+//
+// "Padded" pixels have a stride that is a multiple of VectorInfo::granule. No kernel reads or
+// writes outside the pixels that it is given.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/cpu/layer.h"
+
+namespace lissom::cpu {
+
+struct VectorInfo {
+  int32_t lanes = 0;          // 32-bit values in a vector; 0 when this processor has no kernels.
+  int32_t granule = 0;        // The narrowest vector used: `lanes`, or half of it.
+  int32_t panel_vectors = 0;  // The panel width that runs fastest.
+  bool loads_half = false;    // Widens fp16 cheaply.
+  bool has_byte_dot = false;  // Multiplies four bytes by four in each lane.
+  bool byte_dot_is_signed = false;  // Its inputs are int8 rather than uint8.
+};
+VectorInfo ActiveVectorInfo();
+
+// ---- Dense convolution: a panel of output channels for a list of pixels.
+
+// How a panel multiplies. Inputs and weights come in 32-bit words of one, two or four values.
+enum class Product : uint8_t {
+  kFloat,
+  kHalfWeights,  // As kFloat, with weights stored as fp16.
+  kInt16Pairs,
+  kByteQuads,
+};
+
+struct PanelArgs {
+  // Pixel p reads `words` words at input + pixel_offsets[p] + segment_offsets[s], for each segment.
+  const std::byte* input;
+  const int32_t* pixel_offsets;
+  const int32_t* segment_offsets;
+  int32_t pixels;
+  int32_t segments;
+  int32_t words;
+  const void* weights;  // [segment][word][channel]
+  const void* bias;     // float or int32, as the sums are.
+  void* output;
+  int32_t output_stride;
+  // The rest is for float products only.
+  const float* slopes;    // Null, or PReLU's for each channel.
+  const float* residual;  // Null, or padded pixels at the panel's first channel.
+  int32_t residual_stride;
+  int32_t residual_channels;  // How many of the panel's channels have a residual.
+  bool clamps;
+  ops::Clamp<float> clamp;
+};
+using PanelKernel = void (*)(const PanelArgs&);
+
+inline constexpr int kMaxPanelVectors = 3;
+// For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules.
+PanelKernel SelectPanelKernel(Product product, int32_t channels);
+
+// ---- Windows over padded float pixels. Each computes job.rows.
+
+struct WindowArgs {
+  ops::Window window;
+  int32_t channels;      // Padded.
+  const float* weights;  // Depthwise only: bias, then each tap, for each vector of channels.
+  bool clamps;
+  ops::Clamp<float> clamp;
+};
+using WindowKernel = void (*)(const WindowArgs&, const Job&);
+
+// The vector width that window kernels use for padded pixels of this many channels.
+inline int32_t LanesFor(const VectorInfo& info, int32_t channels) {
+  return channels % info.lanes == 0 ? info.lanes : info.granule;
+}
+WindowKernel SelectDepthwiseKernel(const WindowArgs& args);
+WindowKernel SelectPoolKernel(bool average, int32_t channels);
+
+struct BlendArgs {
+  struct Column {
+    int32_t left;  // Offsets in a row, in floats.
+    int32_t right;
+    float fraction;
+  };
+  const float* top;
+  const float* bottom;
+  float fraction;
+  const Column* columns;
+  int32_t width;
+  int32_t channels;  // Padded.
+  float* output;
+};
+// One row of a bilinear resize.
+using BlendKernel = void (*)(const BlendArgs&);
+BlendKernel SelectBlendKernel(int32_t channels);
+
+// ---- Element-wise float functions, over `runs` runs of `length` values.
+
+struct ElementwiseArgs {
+  struct Operand {
+    const float* data;
+    ptrdiff_t run_step;
+    bool is_scalar;  // One value for a whole run.
+  };
+  Operand left;
+  Operand right;  // A unary function's is its constant.
+  float* output;
+  ptrdiff_t runs;
+  ptrdiff_t length;
+  bool clamps;
+  ops::Clamp<float> clamp;
+};
+using ElementwiseKernel = void (*)(const ElementwiseArgs&);
+ElementwiseKernel SelectBinaryKernel(passes::BinaryFunction function);
+ElementwiseKernel SelectUnaryKernel(passes::UnaryFunction function);
+
+// ---- Quantised values.
+
+// Reads int8 or uint8 values as (byte ^ flip) - offset.
+struct ByteReading {
+  uint8_t flip;
+  int32_t offset;
+};
+
+struct RequantizeArgs {
+  const void* sums;  // int32, or floats that hold integers.
+  int32_t sum_stride;
+  const int32_t* corrections;  // Null, or one more term for each pixel, a vector apart.
+  int32_t pixels;
+  int32_t channels;  // Padded.
+  // For each channel; see ops::Multiplier.
+  const int32_t* bias;  // Only with float sums.
+  const int32_t* significands;
+  const int32_t* left_shifts;  // Null when all are 0.
+  const int32_t* right_shifts;
+  int32_t zero_point;
+  ops::Clamp<int32_t> clamp;
+  uint8_t* output;
+  int32_t output_stride;
+};
+
+struct QuantizedKernels {
+  void (*to_float)(const uint8_t* from, ByteReading reading, float* to, size_t count);
+  void (*to_int16)(const uint8_t* from, ByteReading reading, int16_t* to, size_t count);
+  void (*flip_bytes)(const uint8_t* from, uint8_t flip, uint8_t* to, size_t count);
+  void (*requantize_ints)(const RequantizeArgs&);
+  void (*requantize_floats)(const RequantizeArgs&);
+};
+QuantizedKernels SelectQuantizedKernels();
+
+}  // namespace lissom::cpu

@@ -1,0 +1,213 @@
+// The register tiles of dense convolutions and matrix products.
+
+#include <cstring>
+#include <type_traits>
+
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+#include "simd/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/panel.cc"
+#include <hwy/foreach_target.h>
+
+#include "backends/cpu/kernels/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lissom::cpu::HWY_NAMESPACE {
+#if LISSOM_HAS_VECTORS
+namespace {
+
+template <Product kProduct>
+constexpr bool kIsFloat = kProduct == Product::kFloat || kProduct == Product::kHalfWeights;
+
+template <Product kProduct, class D>
+HWY_INLINE hn::Vec<D> LoadWeights(D d, const std::byte* weights) {
+  if constexpr (kProduct == Product::kHalfWeights) {
+    const hn::Rebind<hwy::float16_t, D> half;
+    return hn::PromoteTo(d, hn::LoadU(half, reinterpret_cast<const hwy::float16_t*>(weights)));
+  } else {
+    return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(weights));
+  }
+}
+
+template <Product kProduct, class V>
+HWY_INLINE V Accumulate(V sum, V input, V weights) {
+  if constexpr (kIsFloat<kProduct>) {
+    return hn::MulAdd(input, weights, sum);
+  } else if constexpr (kProduct == Product::kInt16Pairs) {
+    return AddPairProducts(sum, input, weights);
+  } else {
+    return AddQuadProducts(sum, input, weights);
+  }
+}
+
+// Adds the residual and applies the activation.
+template <int kPixels, int kVectors, class D>
+HWY_INLINE void Finish(D d, const PanelArgs& args, int32_t pixel,
+                       hn::Vec<D> (&sums)[kPixels][kVectors]) {
+  constexpr int kStep = kLanesOf<D>;
+  if (args.residual != nullptr) {
+    const ptrdiff_t stride = args.residual_stride;
+    const float* residual = args.residual + pixel * stride;
+    LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const int32_t channels = args.residual_channels - v * kStep;
+      if (channels <= 0) break;
+      // A mask costs nothing on AVX-512, and a branch would only add code.
+      if (kLanes != 16 && channels >= kStep) {
+        LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+          sums[p][v] = hn::Add(sums[p][v], hn::LoadU(d, residual + p * stride + v * kStep));
+        }
+      } else {
+        const auto mask = hn::FirstN(d, static_cast<size_t>(std::min(channels, kStep)));
+        LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+          sums[p][v] =
+              hn::Add(sums[p][v], hn::MaskedLoad(mask, d, residual + p * stride + v * kStep));
+        }
+      }
+    }
+  }
+  if (args.slopes != nullptr) {
+    LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const auto slope = hn::LoadU(d, args.slopes + v * kStep);
+      LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] = Prelu(d, sums[p][v], slope);
+    }
+  }
+  if (args.clamps) {
+    const auto min = hn::Set(d, args.clamp.min);
+    const auto max = hn::Set(d, args.clamp.max);
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+      LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) sums[p][v] = Clamped(sums[p][v], min, max);
+    }
+  }
+}
+
+// Computes tiles of kPixels pixels from `pixel` on, while they fit. Returns the next pixel.
+template <Product kProduct, class D, int kVectors, int kPixels>
+HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
+  using T = hn::TFromD<D>;
+  const D d;
+  constexpr int kStep = kLanesOf<D>;
+  constexpr int kVectorBytes = kStep * (kProduct == Product::kHalfWeights ? 2 : 4);
+  for (; pixel + kPixels <= args.pixels; pixel += kPixels) {
+    hn::Vec<D> sums[kPixels][kVectors];
+    const std::byte* inputs[kPixels];
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+      inputs[p] = args.input + args.pixel_offsets[pixel + p];
+      LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+        sums[p][v] = hn::LoadU(d, static_cast<const T*>(args.bias) + v * kStep);
+      }
+    }
+    const auto* weights = static_cast<const std::byte*>(args.weights);
+    for (int32_t segment = 0; segment < args.segments; ++segment) {
+      ptrdiff_t at = args.segment_offsets[segment];
+      const ptrdiff_t end = at + ptrdiff_t{4} * args.words;
+      do {
+        hn::Vec<D> row[kVectors];
+        LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+          row[v] = LoadWeights<kProduct>(d, weights + v * kVectorBytes);
+        }
+        weights += kVectors * kVectorBytes;
+        LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+          T word;
+          std::memcpy(&word, inputs[p] + at, sizeof(word));
+          const auto input = hn::Set(d, word);
+          LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+            sums[p][v] = Accumulate<kProduct>(sums[p][v], input, row[v]);
+          }
+        }
+        at += 4;
+      } while (at != end);
+    }
+    if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
+    const ptrdiff_t stride = args.output_stride;
+    T* output = static_cast<T*>(args.output) + pixel * stride;
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p, output += stride) {
+      LISSOM_UNROLL for (int v = 0; v < kVectors; ++v)
+          hn::StoreU(sums[p][v], d, output + v * kStep);
+    }
+  }
+  return pixel;
+}
+
+template <Product kProduct, class D, int kVectors>
+void Panel(const PanelArgs& args) {
+  // Beside the sums: a row of weights, an input and, for pairs, a product.
+  constexpr int kSpare = kVectors + (kProduct == Product::kInt16Pairs ? 2 : 1);
+  // Past 8 pixels, their addresses no longer fit in x86's general registers.
+  constexpr int kMost = std::min(8, (kRegisters - kSpare) / kVectors);
+  int32_t pixel = 0;
+  if (args.pixels >= kMost) pixel = Tiles<kProduct, D, kVectors, kMost>(args, pixel);
+  if constexpr (kMost > 4) {
+    if (pixel + 4 <= args.pixels) pixel = Tiles<kProduct, D, kVectors, 4>(args, pixel);
+  }
+  if (pixel + 2 <= args.pixels) pixel = Tiles<kProduct, D, kVectors, 2>(args, pixel);
+  if (pixel < args.pixels) Tiles<kProduct, D, kVectors, 1>(args, pixel);
+}
+
+template <Product kProduct, class D>
+PanelKernel PanelOf(int32_t channels) {
+  constexpr PanelKernel kByVectors[kMaxPanelVectors] = {
+      Panel<kProduct, D, 1>, Panel<kProduct, D, 2>, Panel<kProduct, D, 3>};
+  return kByVectors[channels / kLanesOf<D> - 1];
+}
+
+bool HasByteDot() {
+#if defined(__x86_64__)
+  return kCanByteDot && __builtin_cpu_supports("avx512vnni");
+#elif defined(__aarch64__) && defined(__linux__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#elif defined(__ARM_FEATURE_DOTPROD)
+  return kCanByteDot;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+PanelKernel SelectPanel(Product product, int32_t channels) {
+  using WideInts = hn::ScalableTag<int32_t>;
+  if (product == Product::kInt16Pairs) return PanelOf<Product::kInt16Pairs, WideInts>(channels);
+  if constexpr (kCanByteDot) {
+    if (product == Product::kByteQuads) return PanelOf<Product::kByteQuads, WideInts>(channels);
+  }
+  if (channels % kLanes != 0) {
+    return channels == kGranule ? Panel<Product::kFloat, Narrow, 1>
+                                : Panel<Product::kFloat, Narrow, 3>;
+  }
+  if constexpr (kLoadsHalf) {
+    if (product == Product::kHalfWeights) return PanelOf<Product::kHalfWeights, Wide>(channels);
+  }
+  return PanelOf<Product::kFloat, Wide>(channels);
+}
+
+VectorInfo Info() {
+  return {.lanes = kLanes,
+          .granule = kGranule,
+          .panel_vectors = kRegisters == 32 ? 3 : 2,
+          .loads_half = kLoadsHalf,
+          .has_byte_dot = HasByteDot(),
+          .byte_dot_is_signed = HWY_ARCH_ARM != 0};
+}
+#else
+PanelKernel SelectPanel(Product, int32_t) { return nullptr; }
+VectorInfo Info() { return {}; }
+#endif
+
+}  // namespace lissom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lissom::cpu {
+
+VectorInfo ActiveVectorInfo() { return LISSOM_SIMD_SELECT(Info)(); }
+
+PanelKernel SelectPanelKernel(Product product, int32_t channels) {
+  return LISSOM_SIMD_SELECT(SelectPanel)(product, channels);
+}
+
+}  // namespace lissom::cpu
+#endif

@@ -1,0 +1,104 @@
+// Depthwise convolution. The 8-bit form runs on the float kernel, whose sums are then exact.
+
+#include "backends/cpu/layers/layers.h"
+#include "backends/cpu/layers/requantizer.h"
+
+namespace lissom::cpu {
+namespace {
+
+// `weight(index)` reads the filter; `bias` may be null.
+template <typename ReadWeight>
+Result<Layer> WindowLayer(Builder& builder, const Operation& operation, ReadWeight weight,
+                          const float* bias, bool clamps) {
+  const int32_t channels = operation.output_shape.channels;
+  const int32_t padded = builder.Padded(channels);
+  const int32_t lanes = LanesFor(builder.vectors(), padded);
+  const size_t taps = size_t{1} * operation.window.y.taps * operation.window.x.taps;
+  LISSOM_ASSIGN(const auto packed, builder.Allocate<float>(padded * (taps + 1)));
+  for (int32_t first = 0; first < channels; first += lanes) {
+    float* to = &packed[first * (taps + 1)];
+    const int32_t count = std::min(lanes, channels - first);
+    if (bias != nullptr) std::copy_n(bias + first, count, to);
+    for (size_t tap = 0; tap < taps; ++tap) {
+      to += lanes;
+      for (int32_t lane = 0; lane < count; ++lane) to[lane] = weight(tap * channels + first + lane);
+    }
+  }
+
+  const WindowArgs args = {operation.window, padded, packed.data(), clamps, operation.clamp};
+  Layer layer;
+  layer.run = [args, kernel = SelectDepthwiseKernel(args)](const Job& job) { kernel(args, job); };
+  layer.input_rows = [y = args.window.y](IndexRange rows) { return WindowRows(y, rows); };
+  layer.weight_bytes = packed.size_bytes();
+  layer.work =
+      ElementCount(operation.output_shape) * (static_cast<int64_t>(taps) + kWorkPerElement);
+  layer.feeds_next = true;
+  return layer;
+}
+
+Status AddFloat(Builder& builder, const Operation& operation, int input) {
+  LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
+  const float* bias = nullptr;
+  if (operation.bias != kNoTensor) {
+    LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
+    bias = stored->as<float>();
+  }
+  const auto weight = [values = filter->as<float>()](size_t index) { return values[index]; };
+  LISSOM_ASSIGN(Layer layer, WindowLayer(builder, operation, weight, bias, operation.clamps()));
+  layer.inputs[0] = input;
+  return builder.Finish(operation, builder.buffer(input).stride, std::move(layer));
+}
+
+Status AddQuantized(Builder& builder, const Operation& operation, int input) {
+  LISSOM_ASSIGN(const Requantizer requantizer, Requantizer::Make(builder, operation));
+  const QuantizedKernels kernels = SelectQuantizedKernels();
+  const int32_t stride = builder.buffer(input).stride;
+
+  Layer widen = {.node = operation.node, .feeds_next = true};
+  widen.inputs[0] = input;
+  widen.output = builder.NewBuffer(DataType::kFloat32, operation.input_shape, stride);
+  widen.work = ElementCount(operation.input_shape) * kWorkPerElement;
+  widen.run = [convert = kernels.to_float, reading = requantizer.input](const Job& job) {
+    ForEachContiguousRun(job, [&](IndexRange rows) {
+      convert(job.input.Row<uint8_t>(rows.begin), reading, job.output.Row<float>(rows.begin),
+              job.input.row_bytes * rows.size());
+    });
+  };
+
+  LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
+  const auto weight = [bytes = filter->as<uint8_t>(), reading = requantizer.weights](size_t index) {
+    return static_cast<float>((bytes[index] ^ reading.flip) - reading.offset);
+  };
+  LISSOM_ASSIGN(Layer window, WindowLayer(builder, operation, weight, nullptr, false));
+  window.node = operation.node;
+  window.inputs[0] = widen.output;
+  window.output = builder.NewBuffer(DataType::kFloat32, operation.output_shape, stride);
+
+  Layer narrow = {.feeds_next = true};
+  narrow.inputs[0] = window.output;
+  narrow.work = ElementCount(operation.output_shape) * 3 * kWorkPerElement;
+  narrow.run = [requantize = kernels.requantize_floats, common = requantizer.args, stride,
+                width = operation.output_shape.width](const Job& job) {
+    ForEachContiguousRun(job, [&](IndexRange rows) {
+      RequantizeArgs args = common;
+      args.sums = job.input.Row<float>(rows.begin);
+      args.output = job.output.Row<uint8_t>(rows.begin);
+      args.sum_stride = args.output_stride = args.channels = stride;
+      args.pixels = width * rows.size();
+      requantize(args);
+    });
+  };
+  builder.Add(std::move(widen));
+  builder.Add(std::move(window));
+  return builder.Finish(operation, stride, std::move(narrow));
+}
+
+}  // namespace
+
+Status AddDepthwise(Builder& builder, const Operation& operation) {
+  LISSOM_ASSIGN(const int input, builder.PaddedInput(operation.input, operation.input_shape));
+  return builder.buffer(input).type == DataType::kFloat32 ? AddFloat(builder, operation, input)
+                                                          : AddQuantized(builder, operation, input);
+}
+
+}  // namespace lissom::cpu

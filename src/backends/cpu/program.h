@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/cpu/layer.h"
+#include "lissom/runtime/subgraph.h"
+
+namespace lissom::cpu {
+
+// A partition as layers over buffers, in a valid order. Owns the packed weights.
+struct Program {
+  struct Release {
+    Allocator* allocator;
+    size_t bytes;
+    void operator()(void* block) const { allocator->Free(block, bytes); }
+  };
+
+  std::vector<Buffer> buffers;
+  std::vector<Layer> layers;
+  std::vector<std::unique_ptr<void, Release>> blocks;
+
+  // The buffer that holds an alias's bytes.
+  int Storage(int buffer) const {
+    return buffers[buffer].alias_of == kNoBuffer ? buffer : buffers[buffer].alias_of;
+  }
+};
+
+// Whether Lower has layers for an operation, given its types and sizes.
+bool CanLower(const Subgraph& graph, const passes::Operation& operation);
+
+Result<Program> Lower(Subgraph& graph, const std::vector<passes::Operation>& operations,
+                      Indices outputs);
+
+}  // namespace lissom::cpu

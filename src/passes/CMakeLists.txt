@@ -1,0 +1,1 @@
+lissom_layer(passes USES lissom::runtime)

@@ -1,0 +1,1 @@
+lissom_test(cpu USES lissom::host lissom::simd)

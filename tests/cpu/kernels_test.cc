@@ -1,0 +1,212 @@
+// Each fast kernel against its portable op, on seeded random shapes.
+
+#include <gtest/gtest.h>
+
+#include "cpu/random_graph.h"
+
+namespace lissom::testing {
+namespace {
+
+template <typename Build>
+void ForSeeds(uint32_t count, DataType type, Build build) {
+  for (uint32_t seed = 0; seed < SeedCount(count) && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    RandomGraph graph(seed, type);
+    graph.ExpectBackendAgrees(build(graph));
+  }
+}
+
+using Tensors = std::vector<int32_t>;
+
+int32_t AnyChannels(RandomGraph& g) { return g.OneIn(3) ? 8 * g.Between(1, 9) : g.Between(1, 50); }
+
+int32_t AnyImage(RandomGraph& g, int32_t channels) {
+  return g.Input({g.OneIn(5) ? 2 : 1, g.Between(1, 14), g.Between(1, 22), channels});
+}
+
+// The same shape with some axes collapsed to 1 and some leading ones dropped.
+Tensors AnyBroadcastOf(RandomGraph& g, Tensors shape) {
+  if (g.OneIn(3)) return shape;
+  for (int32_t& size : shape) size = g.OneIn(2) ? 1 : size;
+  while (!shape.empty() && shape.front() == 1 && g.OneIn(2)) shape.erase(shape.begin());
+  return shape;
+}
+
+class EachType : public ::testing::TestWithParam<DataType> {};
+INSTANTIATE_TEST_SUITE_P(Cpu, EachType,
+                         ::testing::Values(DataType::kFloat32, DataType::kInt8, DataType::kUInt8),
+                         [](const auto& test) { return DataTypeName(test.param); });
+
+TEST_P(EachType, Convolution) {
+  ForSeeds(80, GetParam(), [](RandomGraph& g) {
+    const int32_t groups = g.OneIn(4) ? g.Between(2, 4) : 1;
+    const int32_t image = AnyImage(g, groups * DivideRoundingUp(AnyChannels(g), groups));
+    RandomGraph::ConvSpec spec = g.AnyWindow(image);
+    spec.groups = groups;
+    spec.outputs = groups * AnyChannels(g);
+    return Tensors{g.Conv(image, spec)};
+  });
+}
+
+TEST_P(EachType, DepthwiseConvolution) {
+  ForSeeds(200, GetParam(), [](RandomGraph& g) {
+    int32_t image = AnyImage(g, AnyChannels(g));
+    if (g.OneIn(4)) {
+      image = g.Pad(image, {0, 0, g.Between(0, 2), g.Between(0, 2), g.Between(0, 3), 1, 0, 0});
+    }
+    RandomGraph::ConvSpec spec = g.AnyWindow(image);
+    spec.multiplier = g.OneIn(6) ? g.Between(2, 9) : 1;
+    return Tensors{g.Conv(image, spec)};
+  });
+}
+
+TEST_P(EachType, TransposedConvolution) {
+  ForSeeds(60, GetParam(),
+           [](RandomGraph& g) { return Tensors{g.TransposeConv(AnyImage(g, g.Between(1, 20)))}; });
+}
+
+TEST_P(EachType, FullyConnected) {
+  ForSeeds(60, GetParam(), [](RandomGraph& g) {
+    const int32_t depth = g.Between(1, 300);
+    const int32_t rows = g.Pick({1, 1, 3, 7, 200});
+    const int32_t input =
+        g.Input(g.Pick<Tensors>({{rows, depth}, {2, rows, depth}, {rows, depth, 2}}));
+    return Tensors{g.FullyConnected(input, depth, g.Between(1, rows > 7 ? 30 : 400))};
+  });
+}
+
+TEST_P(EachType, Pools) {
+  ForSeeds(80, GetParam(), [](RandomGraph& g) {
+    const int32_t image = AnyImage(g, AnyChannels(g));
+    const Tensors in = g.shape(image);
+    return Tensors{g.Pool(image, BuiltinOp::kMaxPool2d, g.AnyWindow(image)),
+                   g.Pool(image, BuiltinOp::kAveragePool2d, g.AnyWindow(image)),
+                   g.Node(BuiltinOp::kMean, {image, g.Ints({1, -2})}, {in[0], in[3]},
+                          Options(schema::CreateReducerOptions, g.OneIn(2)))};
+  });
+}
+
+TEST_P(EachType, Arithmetic) {
+  ForSeeds(150, GetParam(), [](RandomGraph& g) {
+    Tensors shape(g.Between(1, 5));
+    for (int32_t& size : shape) size = g.Between(1, 5);
+    shape.back() = AnyChannels(g);
+    const auto operand = [&] {
+      return g.OneIn(3) ? g.Constant(AnyBroadcastOf(g, shape)) : g.Input(AnyBroadcastOf(g, shape));
+    };
+    const auto binary = [&](BuiltinOp code, OptionsSpec options = {}) {
+      Tensors operands = {g.Input(AnyBroadcastOf(g, shape)), operand()};
+      if (g.OneIn(2)) std::swap(operands[0], operands[1]);
+      return g.Node(code, operands, {}, std::move(options));
+    };
+    Tensors outputs = {
+        binary(BuiltinOp::kAdd, Options(schema::CreateAddOptions, g.AnyActivation(), false)),
+        binary(BuiltinOp::kSub, Options(schema::CreateSubOptions, g.AnyActivation(), false)),
+        binary(BuiltinOp::kMul, Options(schema::CreateMulOptions, g.AnyActivation()))};
+    if (g.type() != DataType::kFloat32) return outputs;
+    for (const BuiltinOp code : {BuiltinOp::kDiv, BuiltinOp::kMinimum, BuiltinOp::kMaximum,
+                                 BuiltinOp::kSquaredDifference}) {
+      outputs.push_back(binary(code));
+    }
+    outputs.push_back(g.Node(BuiltinOp::kPrelu, {g.Input(shape), operand()}, {}));
+    return outputs;
+  });
+}
+
+TEST(Cpu, UnaryFunctions) {
+  ForSeeds(30, DataType::kFloat32, [](RandomGraph& g) {
+    const int32_t input = g.Input({g.Between(1, 3), g.Between(1, 9), AnyChannels(g)});
+    const int32_t scaled = g.Node(
+        BuiltinOp::kMul, {input, g.graph.AddConstant<float>({}, {g.Pick({1.F, 9.F, 1e6F})})}, {});
+    Tensors outputs = {
+        g.Node(BuiltinOp::kLeakyRelu, {scaled}, {}, Options(schema::CreateLeakyReluOptions, 0.3F))};
+    for (const BuiltinOp code :
+         {BuiltinOp::kRelu, BuiltinOp::kRelu6, BuiltinOp::kReluN1To1, BuiltinOp::kHardSwish,
+          BuiltinOp::kLogistic, BuiltinOp::kTanh, BuiltinOp::kNeg, BuiltinOp::kSquare,
+          BuiltinOp::kSqrt, BuiltinOp::kRsqrt}) {
+      outputs.push_back(g.Node(code, {scaled}, {}));
+    }
+    return outputs;
+  });
+}
+
+TEST(Cpu, ResizeBilinear) {
+  ForSeeds(50, DataType::kFloat32, [](RandomGraph& g) {
+    const int32_t mode = g.Between(0, 2);
+    return Tensors{
+        g.Node(BuiltinOp::kResizeBilinear,
+               {AnyImage(g, AnyChannels(g)), g.Ints({g.Between(1, 30), g.Between(1, 30)})}, {},
+               Options(schema::CreateResizeBilinearOptions, mode == 1, mode == 2))};
+  });
+}
+
+// A depthwise-separable block with a pooled, channel-padded shortcut, as in the face models.
+int32_t ResidualBlock(RandomGraph& g, int32_t image) {
+  const int32_t stride = g.OneIn(4) ? 2 : 1;
+  const int32_t taps = g.Pick({3, 3, 5});
+  const int32_t more = g.OneIn(2) ? 0 : g.Between(1, 9);
+  int32_t main = image;
+  if (g.OneIn(3))
+    main = g.Conv(main, {.outputs = g.Between(8, 48), .activation = g.AnyActivation()});
+  main = g.Conv(main, {.taps = {taps, taps}, .stride = {stride, stride}});
+  main = g.Conv(main, {.outputs = g.shape(image)[3] + more});
+  if (stride == 2) image = g.Pool(image, BuiltinOp::kMaxPool2d, {.taps = {2, 2}, .stride = {2, 2}});
+  if (more != 0) image = g.Pad(image, {0, 0, 0, 0, 0, 0, 0, more});
+  const Tensors shape = g.shape(main);
+  const int32_t sum =
+      g.Node(BuiltinOp::kAdd, g.OneIn(2) ? Tensors{main, image} : Tensors{image, main}, shape);
+  if (g.type() != DataType::kFloat32) return sum;
+  if (g.OneIn(2)) return g.Node(BuiltinOp::kPrelu, {sum, g.Constant({1, 1, shape[3]})}, shape);
+  return g.Node(g.Pick({BuiltinOp::kRelu, BuiltinOp::kHardSwish, BuiltinOp::kLogistic}), {sum},
+                shape);
+}
+
+int32_t AnyStage(RandomGraph& g, int32_t image) {
+  const Tensors in = g.shape(image);
+  switch (g.Between(0, 9)) {
+    case 0: {
+      RandomGraph::ConvSpec spec = g.AnyWindow(image);
+      spec.outputs = g.Between(1, 12);
+      return g.Conv(image, spec);
+    }
+    case 1:
+      return g.Conv(image, g.AnyWindow(image));
+    case 2:
+      return in[1] * in[2] < 900 ? g.TransposeConv(image) : image;
+    case 3: {
+      const Tensors out = {in[0], in[2], in[1], in[3]};
+      return g.Node(BuiltinOp::kReshape, {image, g.Ints(out)}, out);
+    }
+    case 4: {
+      // Squeeze and excitation.
+      const int32_t mean = g.Node(BuiltinOp::kMean, {image, g.Ints({1, 2})}, {in[0], 1, 1, in[3]},
+                                  Options(schema::CreateReducerOptions, true));
+      return g.Node(BuiltinOp::kMul, {image, g.Conv(mean, {.outputs = in[3]})}, in);
+    }
+    case 5: {
+      const Tensors out = {in[0], g.Between(20, 70), g.Between(20, 70), in[3]};
+      if (g.type() != DataType::kFloat32) return image;
+      return g.Node(BuiltinOp::kResizeBilinear, {image, g.Ints({out[1], out[2]})}, out);
+    }
+    default:
+      return ResidualBlock(g, image);
+  }
+}
+
+// Images large enough that layers run interleaved through rings, and that threads divide them.
+TEST_P(EachType, ChainsOfLayers) {
+  ForSeeds(GetParam() == DataType::kFloat32 ? 40 : 12, GetParam(), [](RandomGraph& g) {
+    int32_t image =
+        g.Input({g.OneIn(8) ? 2 : 1, g.Between(30, 90), g.Between(20, 70), g.Between(3, 26)});
+    Tensors outputs;
+    for (int stage = g.Between(2, 5); stage > 0; --stage) {
+      if (g.OneIn(6)) outputs.push_back(image);
+      image = AnyStage(g, image);
+    }
+    outputs.push_back(image);
+    return outputs;
+  });
+}
+
+}  // namespace
+}  // namespace lissom::testing

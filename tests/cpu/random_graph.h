@@ -1,0 +1,70 @@
+// Builds seeded random graphs, and compares the CPU backend with the portable ops on them.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "lissom/base/checked_math.h"
+#include "support/model_builder.h"
+
+namespace lissom::testing {
+
+// Every function adds nodes and returns the tensor that they produce, with its shape recorded.
+class RandomGraph {
+ public:
+  RandomGraph(uint32_t seed, DataType type) : random_(seed), type_(type) {}
+
+  struct ConvSpec {
+    int32_t outputs = 0;  // 0 makes it depthwise, with `multiplier`.
+    int32_t multiplier = 1;
+    int32_t groups = 1;
+    int32_t taps[2] = {1, 1};
+    int32_t stride[2] = {1, 1};
+    int32_t dilation[2] = {1, 1};
+    schema::Padding padding = schema::Padding::SAME;
+    schema::FusedActivation activation = schema::FusedActivation::NONE;
+  };
+
+  int32_t Between(int32_t low, int32_t high);
+  bool OneIn(int32_t count) { return Between(1, count) == 1; }
+  template <typename T>
+  T Pick(std::initializer_list<T> choices) {
+    return choices.begin()[Between(0, static_cast<int32_t>(choices.size()) - 1)];
+  }
+  schema::FusedActivation AnyActivation();
+  // A window that fits `image`, often a common one.
+  ConvSpec AnyWindow(int32_t image);
+
+  int32_t Input(std::vector<int32_t> shape);
+  int32_t Constant(const std::vector<int32_t>& shape);
+  int32_t Conv(int32_t image, const ConvSpec& spec);
+  int32_t TransposeConv(int32_t image);
+  int32_t FullyConnected(int32_t input, int32_t depth, int32_t outputs);
+  int32_t Pool(int32_t image, BuiltinOp code, const ConvSpec& spec);
+  int32_t Pad(int32_t image, const std::vector<int32_t>& amounts);
+  // A node whose output has the given shape, and the graph's type.
+  int32_t Node(BuiltinOp code, std::vector<int32_t> inputs, std::vector<int32_t> shape,
+               OptionsSpec options = {});
+  int32_t Ints(const std::vector<int32_t>& values);
+
+  std::vector<int32_t> shape(int32_t tensor) const { return graph.tensors[tensor].shape; }
+  DataType type() const { return type_; }
+
+  // Runs it on every SIMD target, with one and with three threads.
+  void ExpectBackendAgrees(std::vector<int32_t> outputs);
+
+  GraphSpec graph;
+
+ private:
+  void Quantize(int32_t tensor, float scale);
+  int32_t Weights(const std::vector<int32_t>& shape, int channel_axis, int32_t depth);
+  int32_t Bias(int32_t input, int32_t weights, int32_t channels);
+
+  std::mt19937 random_;
+  DataType type_;
+};
+
+// How many seeds a property test tries: more under `make test-all`.
+uint32_t SeedCount(uint32_t usual);
+
+}  // namespace lissom::testing
