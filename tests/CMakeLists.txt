@@ -1,4 +1,11 @@
-find_package(GTest REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  set(LISSOM_GOOGLETEST_DIR /usr/src/googletest CACHE PATH "GoogleTest's sources")
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(${LISSOM_GOOGLETEST_DIR} googletest EXCLUDE_FROM_ALL)
+  target_compile_options(gtest PRIVATE -O0)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # lissom_test(<name> USES <target>...)
 #

@@ -1,4 +1,9 @@
+include(LissomSharedLibrary)
 include(headers.cmake)
+include(selection.cmake)
+
+set(LISSOM_SELECTED_MODELS "" CACHE STRING
+    "The .tflite files whose ops libtensorflowlite_c holds; empty for every op")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.c)
 add_library(lissom_capi OBJECT ${sources})
@@ -15,6 +20,18 @@ foreach(layer capi host cpu simd passes runtime ops format base)
   endif()
 endforeach()
 
+if(LISSOM_SELECTED_MODELS)
+  # The catalogue is compiled again with a shorter list, and the linker drops the other ops.
+  lissom_select_ops(${CMAKE_CURRENT_BINARY_DIR}/selected_ops.def ${LISSOM_SELECTED_MODELS})
+  add_library(lissom_selected_ops OBJECT ${PROJECT_SOURCE_DIR}/src/ops/catalog.cc)
+  lissom_configure(lissom_selected_ops)
+  target_link_libraries(lissom_selected_ops PRIVATE lissom::ops)
+  target_compile_definitions(lissom_selected_ops PRIVATE
+    LISSOM_LINKED_OPS="${CMAKE_CURRENT_BINARY_DIR}/selected_ops.def")
+  list(TRANSFORM objects REPLACE ".*:lissom_ops>" "$<FILTER:\\0,EXCLUDE,/catalog[.]cc[.]>")
+  list(APPEND objects $<TARGET_OBJECTS:lissom_selected_ops>)
+endif()
+
 add_library(tensorflowlite_c SHARED ${objects})
 add_library(tensorflowlite_c_static STATIC ${objects})
 foreach(target tensorflowlite_c tensorflowlite_c_static)
@@ -25,12 +42,5 @@ foreach(target tensorflowlite_c tensorflowlite_c_static)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
-
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(tensorflowlite_c PROPERTIES LINK_DEPENDS ${exports})
-target_link_options(tensorflowlite_c PRIVATE LINKER:--version-script=${exports}
-                    LINKER:--gc-sections LINKER:--as-needed LINKER:-z,max-page-size=16384)
-# A sanitizer's runtime comes from the program.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  target_link_options(tensorflowlite_c PRIVATE LINKER:-z,defs)
-endif()
+lissom_link_c_library(tensorflowlite_c)
+install(TARGETS tensorflowlite_c tensorflowlite_c_static EXPORT lissom)

@@ -87,6 +87,11 @@ TfLiteStatus TfLiteOperatorSetAsyncKernelWithData(
 
 void TfLiteOperatorSetInplaceOperator(TfLiteOperator*, uint64_t) {}
 
+TfLiteOperator* TfLiteOperatorCreateWithData(TfLiteBuiltinOperator builtin_code,
+                                             const char* custom_name, int version,
+                                             void* user_data) {
+  return TfLiteOperatorCreate(builtin_code, custom_name, version, user_data);
+}
 TfLiteOperator* TfLiteRegistrationExternalCreate(TfLiteBuiltinOperator builtin_code,
                                                  const char* custom_name, int version) {
   return TfLiteOperatorCreate(builtin_code, custom_name, version, nullptr);

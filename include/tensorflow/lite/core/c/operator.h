@@ -60,7 +60,8 @@ TFL_CAPI_EXPORT TfLiteStatus TfLiteOperatorSetAsyncKernelWithData(
     struct TfLiteAsyncKernel* (*kernel)(void* user_data, TfLiteOpaqueContext*, TfLiteOpaqueNode*));
 TFL_CAPI_EXPORT void TfLiteOperatorSetInplaceOperator(TfLiteOperator* op, uint64_t flags);
 
-// The names that TensorFlow Lite 2.16 and earlier used.
+// Names from earlier releases of TensorFlow Lite.
+TFL_CAPI_EXPORT __typeof__(TfLiteOperatorCreate) TfLiteOperatorCreateWithData;
 typedef TfLiteOperator TfLiteRegistrationExternal;
 TFL_CAPI_EXPORT TfLiteOperator* TfLiteRegistrationExternalCreate(TfLiteBuiltinOperator builtin_code,
                                                                  const char* custom_name,
