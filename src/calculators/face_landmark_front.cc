@@ -1,0 +1,88 @@
+// The face mesh as one node, for graphs that bring no config of this name.
+#include <algorithm>
+
+#include "calculators/support.h"
+#include "lissom/calculators/inference.h"
+#include "lissom/tasks/face_landmarker.h"
+
+namespace lissom::calculators {
+namespace {
+
+NormalizedRect ToRect(const vision::Region& region) {
+  NormalizedRect rect;
+  SetPlace(region, rect);
+  rect.set_rotation(region.rotation);
+  return rect;
+}
+
+// Has the ports of MediaPipe's subgraph. An output with nothing to report only moves its bound.
+class FaceLandmarkFrontCpu : public CalculatorBase {
+ public:
+  static absl::Status GetContract(CalculatorContract* cc) {
+    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    Accept<int>(cc->InputSidePackets(), "NUM_FACES");
+    Accept<bool>(cc->InputSidePackets(), "USE_PREV_LANDMARKS");
+    Accept<bool>(cc->InputSidePackets(), "WITH_ATTENTION");
+    Accept<std::vector<NormalizedLandmarkList>>(cc->Outputs(), "LANDMARKS");
+    Accept<Detections>(cc->Outputs(), "DETECTIONS");
+    Accept<std::vector<NormalizedRect>>(cc->Outputs(), "ROIS_FROM_LANDMARKS");
+    Accept<std::vector<NormalizedRect>>(cc->Outputs(), "ROIS_FROM_DETECTIONS");
+    cc->UseService(kInferenceService).Optional();
+    cc->SetTimestampOffset(0);
+    return absl::OkStatus();
+  }
+
+  absl::Status Open(CalculatorContext* cc) override {
+    FaceLandmarkerOptions options{.attention = false};
+    Update(options.max_faces, cc->InputSidePackets(), "NUM_FACES");
+    Update(options.tracking, cc->InputSidePackets(), "USE_PREV_LANDMARKS");
+    Update(options.attention, cc->InputSidePackets(), "WITH_ATTENTION");
+    if (const auto service = cc->Service(kInferenceService); service.IsAvailable()) {
+      options.threads = service.GetObject().threads;
+    }
+    MP_ASSIGN_OR_RETURN(
+        options.detector_model,
+        FindFile(cc, "mediapipe/modules/face_detection/face_detection_short_range.tflite"));
+    MP_ASSIGN_OR_RETURN(
+        options.landmark_model,
+        FindFile(cc, options.attention
+                         ? "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"
+                         : "mediapipe/modules/face_landmark/face_landmark.tflite"));
+    MP_ASSIGN_OR_RETURN(landmarker_, FaceLandmarker::Create(options));
+    max_faces_ = options.max_faces;
+    return absl::OkStatus();
+  }
+
+  absl::Status Process(CalculatorContext* cc) override {
+    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(cc->Inputs().begin()->Value()));
+    MP_ASSIGN_OR_RETURN(const std::span<const Face> faces, landmarker_->Process(image));
+    SendEach(cc, "LANDMARKS", faces, [](const Face& face) {
+      NormalizedLandmarkList list;
+      SetPoints(face.landmarks, list);
+      return list;
+    });
+    SendEach(cc, "ROIS_FROM_LANDMARKS", faces,
+             [](const Face& face) { return ToRect(face.next_region); });
+    const size_t detected = std::min(landmarker_->detections().size(), max_faces_);
+    SendEach(cc, "DETECTIONS", landmarker_->detections().first(detected), ToDetection);
+    SendEach(cc, "ROIS_FROM_DETECTIONS", landmarker_->detection_regions().first(detected), ToRect);
+    return absl::OkStatus();
+  }
+
+ private:
+  template <typename T, typename Convert>
+  static void SendEach(CalculatorContext* cc, std::string_view tag, std::span<const T> items,
+                       Convert convert) {
+    if (items.empty() || !cc->Outputs().HasTag(tag)) return;
+    std::vector<std::invoke_result_t<Convert, T>> converted(items.size());
+    std::ranges::transform(items, converted.begin(), convert);
+    Send(cc, tag, std::move(converted));
+  }
+
+  std::unique_ptr<FaceLandmarker> landmarker_;
+  size_t max_faces_ = 1;
+};
+REGISTER_CALCULATOR(FaceLandmarkFrontCpu);
+
+}  // namespace
+}  // namespace lissom::calculators
