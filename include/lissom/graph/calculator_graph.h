@@ -129,6 +129,8 @@ class CalculatorGraph {
 
   absl::StatusOr<Packet> GetOutputSidePacket(std::string_view name) const;
   std::map<std::string, int64_t> GetCounters() const;
+  // The subgraph configs taken from the roots, and the resources that nodes have found so far.
+  std::vector<std::string> FilesRead() const;
   GraphProfiler* profiler() { return &profiler_; }
 
  private:

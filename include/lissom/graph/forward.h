@@ -22,9 +22,9 @@ using namespace ::mediapipe;
 namespace graph {
 class Node;
 class Scheduler;
-class Sink;
 struct NodePlan;
 struct RunEnvironment;
+struct Sink;
 }  // namespace graph
 
 }  // namespace lissom

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "lissom/graph/forward.h"
 
 namespace lissom {
@@ -35,7 +35,8 @@ class GraphProfiler {
   // dropped packets.
   std::string Report() const;
 
-  // Writes the newest calls as Chrome trace JSON, which Perfetto opens. Needs `trace_enabled`.
+  // The newest calls as Chrome trace JSON, which Perfetto opens. Needs `trace_enabled`.
+  absl::StatusOr<std::string> TraceJson() const;
   absl::Status WriteTrace(const std::string& path) const;
 
  private:

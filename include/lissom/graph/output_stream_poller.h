@@ -12,7 +12,7 @@ namespace lissom {
 enum class PollResult {
   kPacket,
   kTimeout,
-  kDone,  // The stream has closed and is drained, or no run is going on. WaitUntilDone says why.
+  kDone,  // The stream has closed and is drained, or the run has ended. WaitUntilDone says why.
 };
 
 // Serves every run of its graph. A full poller holds back the graph's inputs, like any queue.

@@ -81,6 +81,7 @@ class OutputStream {
 
   std::vector<Packet> added_;
   Timestamp bound_ = Timestamp::PreStream();
+  bool has_packets_ = false;
   bool has_offset_ = false;
   TimestampDiff offset_;
   const TypeList* types_ = nullptr;
