@@ -56,6 +56,7 @@ test-all: export LISSOM_TEST_ALL = 1
 test-all: test
 
 bench: build-tests
+	@"$(VENV)/bin/python" -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	$(python) -m bench $(ARGS)
 
 install: build

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,24 +92,33 @@ class ModelTables:
         print(f"measuring {model.stem}", file=sys.stderr)
         try:
             inputs = in_new_process(_random_inputs, model)
-            starts = {"Lissom": in_new_process(_start, Lissom, model, 1, inputs)}
+            starts = self._add_starts(model, inputs)
+            self._add_latencies(model, inputs, starts)
+        except BrokenProcessPool:
+            self._report.failures.append(f"{model.stem}: a measuring process crashed")
         except RuntimeError as error:
             self._left_out.append(f"{model.stem}: {error}")
-            return
+
+    def _add_starts(self, model: Path, inputs: Sequence[Array]) -> dict[str, Start]:
+        """Returns the best start of each runtime that can run the model."""
+        starts = {"Lissom": in_new_process(_start, Lissom, model, 1, inputs)}
         for name, peer in self._peers.items():
             with suppress(RuntimeError, ValueError):  # It cannot run this model.
                 starts[name] = in_new_process(_start, peer, model, 1, inputs)
-        runtimes = {name: self._peers.get(name, Lissom) for name in starts}
         for _ in range(STARTS - 1):
-            for name, runtime in runtimes.items():
-                again = in_new_process(_start, runtime, model, 1, inputs)
-                starts[name].milliseconds = min(starts[name].milliseconds, again.milliseconds)
+            for name, start in starts.items():
+                again = in_new_process(_start, self._peers.get(name, Lissom), model, 1, inputs)
+                start.milliseconds = min(start.milliseconds, again.milliseconds)
         self._load.append(self._row(model, {n: s.milliseconds for n, s in starts.items()}))
         self._memory.append(self._row(model, {n: s.added_megabytes for n, s in starts.items()}))
+        return starts
 
+    def _add_latencies(
+        self, model: Path, inputs: Sequence[Array], starts: Mapping[str, Start]
+    ) -> None:
         reference = starts.get("LiteRT") or in_new_process(_start, Portable, model, 1, inputs)
         quantised = "LiteRT" in starts and in_new_process(_is_quantised, model)
-        entrants = {name: (runtime, model) for name, runtime in runtimes.items()}
+        entrants = {name: (self._peers.get(name, Lissom), model) for name in starts}
         if model == ATTENTION:
             entrants["plain"] = Lissom, PLAIN_MESH
         for threads in self._thread_counts:

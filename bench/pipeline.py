@@ -1,6 +1,7 @@
 """The pipeline rows: pixels to landmarks beside MediaPipe's FaceMesh, both held to one core."""
 
 import importlib
+import importlib.util
 import itertools
 import statistics
 import sys
@@ -39,7 +40,10 @@ def make_frames(count: int) -> list[Pixels]:
         still = Image.new("RGB", (WIDTH, HEIGHT), "gray")
         still.paste(photo.resize((768, 900)), (256, 0))
     sways = np.sin(np.arange(count) * 2 * np.pi / count)
-    return [np.asarray(still.rotate(8 * s, Image.Resampling.BILINEAR, translate=(20 * s, 0))) for s in sways]
+    return [
+        np.asarray(still.rotate(8 * s, Image.Resampling.BILINEAR, translate=(20 * s, 0)))
+        for s in sways
+    ]
 
 
 def _face_mesh() -> Any:
@@ -87,6 +91,9 @@ def _frame_times(tracking: bool, layout: Format, seconds: float) -> tuple[dict[s
 
 
 def show_pipeline(report: Report, seconds: float) -> None:
+    if not importlib.util.find_spec("mediapipe"):
+        print("\nThe pipeline was not measured: mediapipe is not installed.")
+        return
     print("measuring the face pipeline", file=sys.stderr)
     rows = []
     for label, tracking, layout in (

@@ -37,6 +37,7 @@ std::vector<fs::path> SearchFolders() {
     folders.emplace_back(tasks_internal::package_model_dir);
   }
   folders.emplace_back(LISSOM_BUILD_MODEL_DIR);
+  folders.push_back(fs::path(LISSOM_PREFIX) / LISSOM_MODEL_FOLDER);
   return folders;
 }
 

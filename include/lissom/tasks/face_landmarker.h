@@ -63,7 +63,7 @@ class FaceLandmarker {
   ~FaceLandmarker();
 
   // Returns at most `max_faces` faces, valid until the next Process. Reads `image` in place and
-  // does not keep it. A frame that fails changes nothing, so tracking goes on with the next.
+  // does not keep it. After a frame that fails, tracking goes on with the next.
   Result<std::span<const Face>> Process(const vision::ImageView& image,
                                         const FaceFrameOptions& frame = {});
 

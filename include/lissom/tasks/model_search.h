@@ -11,7 +11,8 @@ namespace lissom {
 //
 // If the environment variable LISSOM_MODEL_DIR is set, only that folder is searched. Otherwise:
 // ../share/lissom/models from the library or program that holds this code, the models of the
-// installed package that the program was built against, and the folder that `make setup` filled.
+// CMake package that the program was built against, the folder that `make setup` filled, and the
+// models under the prefix that Lissom was configured with.
 Result<std::string> FindModel(std::string_view name);
 
 namespace tasks_internal {

@@ -44,17 +44,16 @@ def video_frames(path, width, height):
     ],
 )
 def test_videos_match_the_python_package(name, size, attention):
-    from mediapipe.python.solutions.face_mesh import FaceMesh
-
+    mediapipe = pytest.importorskip("mediapipe.python.solutions.face_mesh")
     landmarker = FaceLandmarker(attention=attention)
     errors, disagreements = [], []
-    with FaceMesh(refine_landmarks=attention) as peer:
+    with mediapipe.FaceMesh(refine_landmarks=attention) as peer:
         for frame in video_frames(FACES / name, *size):
             ours, theirs = landmarker.process(frame), mediapipe_points(peer.process(frame))
             disagreements.append(len(ours) != len(theirs))
             if ours and theirs:
                 errors.append(landmark_errors(ours[0].landmarks, theirs[0], *size))
-    print(len(errors), sum(disagreements), np.median(errors, axis=0))
+    print("median error in x and y, and in z:", np.median(errors, axis=0))
     assert len(errors) > 100
-    assert np.mean(disagreements) <= 0.05
+    assert np.mean(disagreements) <= 0.01
     assert np.median(errors, axis=0).max() <= 0.02
