@@ -9,7 +9,7 @@ host_internal::InterpreterParts::InterpreterParts(ModelFile file, HostOptions op
       host_options(std::move(options)),
       heap(host_options.memory_limit_bytes) {
   if (!host_options.use_cpu_backend) return;
-  cpu_backend = std::make_unique<CpuBackend>();
+  cpu_backend = std::make_unique<CpuBackend>(host_options.precision);
   host_options.backends.push_back(cpu_backend.get());
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "lissom/base/precision.h"
 #include "lissom/runtime/backend.h"
 
 namespace lissom {
@@ -14,7 +15,7 @@ class ThreadPool;
 // outlive it. Results do not depend on the number of threads.
 class CpuBackend final : public Backend {
  public:
-  CpuBackend();
+  explicit CpuBackend(Precision precision = Precision::kFull);
   ~CpuBackend();
 
   // Counts the calling thread. A lower count applies at once, a higher one to graphs prepared
@@ -25,6 +26,7 @@ class CpuBackend final : public Backend {
   Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
 
  private:
+  Precision precision_;
   std::unique_ptr<cpu::ThreadPool> pool_;
 };
 

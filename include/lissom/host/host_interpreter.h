@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lissom/base/precision.h"
 #include "lissom/host/dynamic_resolver.h"
 #include "lissom/host/heap_allocator.h"
 #include "lissom/host/model_file.h"
@@ -18,6 +19,7 @@ struct HostOptions {
 
   // The most threads that one inference uses, the caller's included.
   int threads = 1;
+  Precision precision = Precision::kFull;
   // Off runs only the portable ops, which are slow but are the reference.
   bool use_cpu_backend = true;
   // Tried before the CPU backend. They must outlive the interpreter.

@@ -6,8 +6,11 @@
 
 namespace lissom::cpu {
 
-Builder::Builder(Subgraph& graph, Indices outputs)
-    : graph_(graph), vectors_(ActiveVectorInfo()), outputs_(outputs.begin(), outputs.end()) {}
+Builder::Builder(Subgraph& graph, Indices outputs, Precision precision)
+    : graph_(graph),
+      vectors_(ActiveVectorInfo()),
+      precision_(precision),
+      outputs_(outputs.begin(), outputs.end()) {}
 
 int Builder::NewBuffer(DataType type, const ImageShape& shape, int32_t stride) {
   program_.buffers.push_back({.type = type, .shape = shape, .stride = stride});

@@ -16,9 +16,10 @@ using passes::Operation;
 // Converts between the graph's dense tensors and padded pixels as layers ask for them.
 class Builder {
  public:
-  Builder(Subgraph& graph, Indices outputs);
+  Builder(Subgraph& graph, Indices outputs, Precision precision);
 
   const VectorInfo& vectors() const { return vectors_; }
+  Precision precision() const { return precision_; }
   const Subgraph& graph() const { return graph_; }
   const Tensor& tensor(int32_t index) const { return graph_.tensor(index); }
   Buffer buffer(int index) const { return program_.buffers[index]; }
@@ -62,6 +63,7 @@ class Builder {
 
   Subgraph& graph_;
   VectorInfo vectors_;
+  Precision precision_;
   std::unordered_set<int32_t> outputs_;
   std::unordered_map<int32_t, std::vector<int>> forms_;  // The buffers that hold each tensor.
   std::vector<int32_t> loaded_constants_;

@@ -80,8 +80,9 @@ bool CanLower(const Subgraph& graph, const Operation& operation) {
          HasModestSizes(operation);
 }
 
-Result<Program> Lower(Subgraph& graph, const std::vector<Operation>& operations, Indices outputs) {
-  Builder builder(graph, outputs);
+Result<Program> Lower(Subgraph& graph, const std::vector<Operation>& operations, Indices outputs,
+                      Precision precision) {
+  Builder builder(graph, outputs, precision);
   for (const Operation& operation : operations) {
     if (!HasModestSizes(operation)) return Unsupported("{} is too large", operation.name);
     LISSOM_TRY(AddLayers(builder, operation));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/layer.h"
+#include "lissom/base/precision.h"
 #include "lissom/runtime/subgraph.h"
 
 namespace lissom::cpu {
@@ -31,6 +32,6 @@ struct Program {
 bool CanLower(const Subgraph& graph, const passes::Operation& operation);
 
 Result<Program> Lower(Subgraph& graph, const std::vector<passes::Operation>& operations,
-                      Indices outputs);
+                      Indices outputs, Precision precision);
 
 }  // namespace lissom::cpu
