@@ -63,6 +63,15 @@ Result<Affine> AffineOf(const Tensor& tensor) {
   return affine;
 }
 
+Status CheckFixedQuantization(const Tensor& output, Affine expected) {
+  LISSOM_ASSIGN(const Affine actual, AffineOf(output));
+  LISSOM_ENSURE(std::abs(actual.scale / expected.scale - 1) < 0.01F &&
+                    actual.zero_point == expected.zero_point,
+                "the output must have scale {} and zero point {}", expected.scale,
+                expected.zero_point);
+  return OkStatus();
+}
+
 Result<Clamp<int32_t>> QuantizedClamp(schema::FusedActivation activation, const Tensor& output) {
   const Clamp<int32_t> range = TypeRange(output.type);
   if (activation == schema::FusedActivation::NONE) return range;

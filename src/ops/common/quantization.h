@@ -93,6 +93,9 @@ Clamp<int32_t> TypeRange(DataType type);
 // Fails unless the tensor has one positive, finite scale and a zero point within TypeRange.
 Result<Affine> AffineOf(const Tensor& tensor);
 
+// For an op that computes in one fixed quantisation: fails if `output` declares another.
+Status CheckFixedQuantization(const Tensor& output, Affine expected);
+
 // Fails unless the tensor has finite scales that are not negative, and zero points within
 // TypeRange, either one in all or one for each index along `axis`.
 Status CheckChannelQuantization(const Tensor& tensor, int axis);
@@ -136,11 +139,5 @@ Result<LayerQuantization> MakeLayerQuantization(LayerKind kind, const Tensor& in
                                                 const Tensor& weights, const Tensor& output,
                                                 schema::FusedActivation activation,
                                                 std::span<Multiplier> storage);
-
-// Element `index` of a packed int4 tensor, whose low nibbles come first.
-constexpr int8_t Int4At(const uint8_t* packed, int32_t index) {
-  return static_cast<int8_t>(static_cast<int8_t>(packed[index / 2] << (index % 2 == 0 ? 4 : 0)) >>
-                             4);
-}
 
 }  // namespace lissom::ops

@@ -2,6 +2,7 @@
 // Kernels are templates over one of these, so a program links only the types that it uses.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -45,5 +46,101 @@ struct FloatArithmetic {
     return clamp(bias != nullptr ? sum + bias[channel] : sum);
   }
 };
+
+// Products of values with their zero points removed. 16-bit inputs have no zero point and 64-bit
+// sums; other sums are 32 bits wide, and unsigned so that they wrap.
+template <typename InputType, typename WeightType>
+struct IntegerProducts {
+  using Input = InputType;
+  using Weight = WeightType;
+  static constexpr bool kIsWide = sizeof(Input) > 1;
+  using Sum = std::conditional_t<kIsWide, int64_t, uint32_t>;
+
+  int32_t input_zero_point = 0;
+  int32_t weight_zero_point = 0;
+
+  Sum Multiply(Input input, Weight weight) const {
+    return static_cast<Sum>(static_cast<int16_t>(input - input_zero_point) *
+                            static_cast<int16_t>(weight - weight_zero_point));
+  }
+  Sum Dot(const Input* inputs, const Weight* weights, int32_t count) const {
+    Sum sum = 0;
+    for (int32_t i = 0; i < count; ++i) sum += Multiply(inputs[i], weights[i]);
+    return sum;
+  }
+};
+
+// At most one is set. Only 16-bit inputs take a 64-bit bias.
+struct IntegerBias {
+  const int32_t* narrow = nullptr;
+  const int64_t* wide = nullptr;
+};
+
+// An int32 Output is the bare sum.
+template <typename Input, typename Weight, typename OutputType = Input>
+struct IntegerArithmetic : IntegerProducts<Input, Weight> {
+  using Products = IntegerProducts<Input, Weight>;
+  using Output = OutputType;
+
+  IntegerArithmetic(const LayerQuantization& layer, IntegerBias biases)
+      : Products{layer.input_zero_point, layer.weight_zero_point},
+        quantization(layer),
+        bias(biases) {}
+
+  Output Finish(typename Products::Sum sum, int32_t channel) const {
+    if constexpr (Products::kIsWide) {
+      if (bias.narrow == nullptr) {
+        const auto offset = static_cast<uint64_t>(bias.wide != nullptr ? bias.wide[channel] : 0);
+        return static_cast<Output>(
+            quantization.FinishWide(static_cast<int64_t>(sum + offset), channel));
+      }
+    }
+    const int32_t total =
+        WrappingAdd(static_cast<int32_t>(sum), bias.narrow != nullptr ? bias.narrow[channel] : 0);
+    if constexpr (std::is_same_v<Output, int32_t>) return total;
+    return static_cast<Output>(quantization.Finish(total, channel));
+  }
+
+  LayerQuantization quantization;
+  IntegerBias bias;
+};
+
+// Float inputs and outputs with int8 weights. The inputs are quantised first, by QuantizeToFit.
+struct DynamicRangeArithmetic : IntegerProducts<int8_t, int8_t> {
+  using Output = float;
+
+  DynamicRangeArithmetic(Affine input, const Quantization& weights, const FloatArithmetic& finish)
+      : IntegerProducts{input.zero_point, 0},
+        input_scale(input.scale),
+        weight_scales(weights),
+        real(finish) {}
+
+  Output Finish(Sum sum, int32_t channel) const {
+    const float scale = input_scale * weight_scales.scale(channel);
+    return real.Finish(static_cast<float>(static_cast<int32_t>(sum)) * scale, channel);
+  }
+
+  float input_scale;
+  Quantization weight_scales;
+  FloatArithmetic real;
+};
+
+// Computes one pixel a block of channels at a time. `add_terms(first, count, sums)` adds to the
+// zeroed sums of `count` channels from `first` on.
+template <typename Arithmetic, typename AddTerms>
+void ComputeChannels(const Arithmetic& arithmetic, int32_t channels,
+                     typename Arithmetic::Output* __restrict output, AddTerms add_terms) {
+  constexpr int32_t kBlock = 16;
+  for (int32_t first = 0, count = 0; first < channels; first += count) {
+    count = std::min(kBlock, channels - first);
+    typename Arithmetic::Sum sums[kBlock] = {};
+    add_terms(first, count, sums);
+    for (int32_t i = 0; i < count; ++i) output[first + i] = arithmetic.Finish(sums[i], first + i);
+  }
+}
+
+// Quantises `values` with a scale that just covers them and zero. Without `asymmetric` the zero
+// point is 0.
+Affine QuantizeToFit(const float* values, int32_t count, bool asymmetric, int8_t* stored);
 
 }  // namespace lissom::ops

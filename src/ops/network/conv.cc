@@ -2,7 +2,11 @@
 
 #include "ops/network/conv.h"
 
+#include <algorithm>
+#include <type_traits>
+
 #include "ops/common/define.h"
+#include "ops/network/layer.h"
 
 namespace lissom::ops {
 namespace {
@@ -33,23 +37,46 @@ Status SetChannels(const schema::DepthwiseConv2DOptions&, const Shape& filter,
   return OkStatus();
 }
 
+struct ConvParams {
+  ConvGeometry geometry;
+  Layer layer;
+  LISSOM_FIELDS(geometry, layer)
+};
+
+// LiteRT quantises a dynamic-range CONV_2D's input symmetrically when one scale serves all.
+bool HasOneGroupAndScale(const ConvGeometry& geometry, const Quantization& filter) {
+  return geometry.group_inputs == geometry.input_channels &&
+         std::all_of(filter.scales, filter.scales + filter.scale_count,
+                     [&](float scale) { return scale == filter.scale(); });
+}
+
+Status RunConv(const ConvParams& params, RunContext& context) {
+  const ConvGeometry& geometry = params.geometry;
+  ConvFamily::Run(params.layer, context, context.input(1), context.optional_input(2),
+                  ImagesOf(context.input(0), context.output(0)),
+                  [&](const auto& arithmetic, const auto* filter, const auto* input, auto* output) {
+                    ConvRows(geometry, arithmetic, filter, input, 0, {0, geometry.window.y.output},
+                             output);
+                  });
+  return OkStatus();
+}
+
 template <typename Options>
 struct Conv {
-  static constexpr TypeSet kTypes = {DataType::kFloat32};
-
-  struct Params {
-    ConvGeometry geometry;
-    Clamp<float> clamp;
-    LISSOM_FIELDS(geometry, clamp)
-  };
+  static constexpr TypeSet kTypes = ConvFamily::kInputTypes;
+  static constexpr bool kIsDepthwise = std::is_same_v<Options, schema::DepthwiseConv2DOptions>;
+  using Params = ConvParams;
+  static constexpr auto& Run = RunConv;
 
   static Status Prepare(PrepareContext& context, Params& params) {
     LISSOM_TRY(context.CheckArity(2, 3, 1));
-    LISSOM_TRY(context.CheckInput(0, DataType::kFloat32, 4));
-    LISSOM_TRY(context.CheckInput(1, DataType::kFloat32, 4));
+    const Tensor& input = context.input(0);
+    const Tensor& weights = context.input(1);
+    LISSOM_TRY(context.CheckInput(0, input.type, 4));
+    LISSOM_TRY(context.CheckInput(1, weights.type, 4));
     const auto& options = OptionsOf<Options>(context.def());
-    const Shape& image = context.input(0).shape;
-    const Shape& filter = context.input(1).shape;
+    const Shape& image = input.shape;
+    const Shape& filter = weights.shape;
     LISSOM_ENSURE(image[3] > 0 && filter.elements() > 0, "input {} or filter {} has no channels",
                   image, filter);
 
@@ -62,28 +89,18 @@ struct Conv {
     LISSOM_ASSIGN(geometry.window.x,
                   MakeWindowAxis(options.padding(), image[2], filter[2], options.stride_w(),
                                  options.dilation_w_factor()));
-    if (context.has_input(2)) {
-      LISSOM_TRY(context.CheckInput(2, DataType::kFloat32));
-      LISSOM_ENSURE(context.input(2).elements() == geometry.output_channels,
-                    "bias {} does not fit {} output channels", context.input(2).shape,
-                    geometry.output_channels);
-    }
-    LISSOM_ASSIGN(params.clamp, FloatClamp(options.fused_activation_function()));
+    const LayerSpec spec{
+        .kind = kIsDepthwise ? LayerKind::kDepthwise : LayerKind::kConvolution,
+        .input = input,
+        .weights = weights,
+        .bias = context.optional_input(2),
+        .activation = options.fused_activation_function(),
+        .item_inputs = image.Product(1, 4),
+        .asymmetric_inputs = kIsDepthwise || !HasOneGroupAndScale(geometry, weights.quantization)};
+    LISSOM_ASSIGN(params.layer, ConvFamily::Prepare(context, spec));
     return context.SetOutput(
-        0, DataType::kFloat32,
+        0, input.type,
         {image[0], geometry.window.y.output, geometry.window.x.output, geometry.output_channels});
-  }
-
-  static Status Run(const Params& params, RunContext& context) {
-    const Tensor& input = context.input(0);
-    Tensor& output = context.output(0);
-    const FloatArithmetic arithmetic{context.optional_data<float>(2), params.clamp};
-    for (int32_t image = 0; image < input.shape[0]; ++image) {
-      ConvRows(params.geometry, arithmetic, context.input(1).as<float>(),
-               input.as<float>() + image * input.shape.Product(1, 4), 0, {0, output.shape[1]},
-               output.as<float>() + image * output.shape.Product(1, 4));
-    }
-    return OkStatus();
   }
 };
 

@@ -20,6 +20,10 @@ void ForEachCoveringWindow(const WindowAxis& axis, int32_t position, Visit visit
   }
 }
 
+// The window of the convolution that takes a transposed one's `output` size back to its `input`.
+Result<WindowAxis> MakeTransposedAxis(schema::Padding padding, int32_t input, int32_t output,
+                                      int32_t taps, int32_t stride, int32_t dilation = 1);
+
 // `window` is that of the forward convolution: it slides over this op's output, and has one
 // position for each pixel of this op's input. The filter is [outputs, height, width, inputs].
 struct TransposeConvGeometry {
@@ -36,16 +40,13 @@ void TransposeConvRows(const TransposeConvGeometry& geometry, const Arithmetic& 
                        const typename Arithmetic::Weight* filter,
                        const typename Arithmetic::Input* input, int32_t first_input_row,
                        IndexRange rows, typename Arithmetic::Output* output) {
-  constexpr int32_t kBlock = 16;
   const WindowAxis& y_axis = geometry.window.y;
   const WindowAxis& x_axis = geometry.window.x;
   const int32_t depth = geometry.input_channels;
   const int32_t kernel_size = y_axis.taps * x_axis.taps * depth;
   for (int32_t y = rows.begin; y < rows.end; ++y) {
-    for (int32_t x = 0; x < x_axis.input; ++x) {
-      for (int32_t first = 0, count = 0; first < geometry.output_channels; first += count) {
-        count = std::min(kBlock, geometry.output_channels - first);
-        typename Arithmetic::Sum sums[kBlock] = {};
+    for (int32_t x = 0; x < x_axis.input; ++x, output += geometry.output_channels) {
+      const auto add_terms = [&](int32_t first, int32_t count, typename Arithmetic::Sum* sums) {
         ForEachCoveringWindow(y_axis, y, [&](int32_t row, int32_t ky) {
           ForEachCoveringWindow(x_axis, x, [&](int32_t column, int32_t kx) {
             const auto* pixel = input + ((row - first_input_row) * x_axis.output + column) * depth;
@@ -55,8 +56,8 @@ void TransposeConvRows(const TransposeConvGeometry& geometry, const Arithmetic& 
             }
           });
         });
-        for (int32_t i = 0; i < count; ++i) *output++ = arithmetic.Finish(sums[i], first + i);
-      }
+      };
+      ComputeChannels(arithmetic, geometry.output_channels, output, add_terms);
     }
   }
 }
