@@ -21,10 +21,10 @@ void LookUpBytes(std::span<const uint8_t> table, const Tensor& input, Tensor& ou
 }
 
 void FillInt16Table(RealFunction* function, float input_scale, float output_scale,
-                    std::span<int16_t> table) {
+                    std::span<int16_t> table, int32_t input_zero_point) {
   constexpr int kIntervals = kInt16TableSize - 1;
-  const float first = input_scale * INT16_MIN;
-  const float last = input_scale * INT16_MAX;
+  const float first = input_scale * (INT16_MIN - input_zero_point);
+  const float last = input_scale * (INT16_MAX - input_zero_point);
   const float interval = (last - first) / kIntervals;
   const float steps_per_unit = 65536 / (output_scale * INT16_MAX - output_scale * INT16_MIN);
   const auto steps = [&](float x) {

@@ -20,9 +20,9 @@ void FillByteTable(RealFunction* function, DataType type, Affine input, Affine o
 
 void LookUpBytes(std::span<const uint8_t> table, const Tensor& input, Tensor& output);
 
-// For int16 with zero points of 0: one entry every 128 steps of the input.
+// For int16 with an output zero point of 0: one entry every 128 steps of the input.
 void FillInt16Table(RealFunction* function, float input_scale, float output_scale,
-                    std::span<int16_t> table);
+                    std::span<int16_t> table, int32_t input_zero_point = 0);
 
 inline int32_t LookUpInt16(std::span<const int16_t> table, int32_t stored) {
   const int16_t* entry = &table[(stored >> 7) + 256];
