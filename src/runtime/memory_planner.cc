@@ -13,6 +13,9 @@ namespace {
 // in order of first use, which compares each only with those still alive.
 constexpr size_t kMaxLargestFirst = 4096;
 
+// In that order, the most live buffers that one is compared with. Space below is given up.
+constexpr int kMaxCompared = 512;
+
 constexpr int32_t kEnd = -1;
 
 }  // namespace
@@ -32,12 +35,17 @@ Result<size_t> PlanMemory(std::span<BufferUse> buffers, size_t alignment, Alloca
   });
 
   int32_t lowest = kEnd;
+  uint64_t floor = 0;  // No buffer may be placed lower.
   uint64_t total = 0;
+  const auto end_of = [&](const BufferUse& placed) {
+    return RoundUp(uint64_t{placed.offset} + placed.bytes, alignment);
+  };
   for (const int32_t index : order) {
     BufferUse& buffer = buffers[index];
     buffer.offset = 0;
     if (buffer.bytes == 0) continue;
-    uint64_t offset = 0;
+    uint64_t offset = floor;
+    int compared = 0;
     int32_t* insert_at = &lowest;
     for (int32_t* link = &lowest; *link != kEnd;) {
       const BufferUse& placed = buffers[*link];
@@ -47,9 +55,13 @@ Result<size_t> PlanMemory(std::span<BufferUse> buffers, size_t alignment, Alloca
       }
       if (placed.offset >= offset + buffer.bytes) break;
       if (placed.first <= buffer.last && buffer.first <= placed.last) {
-        offset = std::max(offset, RoundUp(uint64_t{placed.offset} + placed.bytes, alignment));
+        offset = std::max(offset, end_of(placed));
       }
       link = &next[*link];
+      ++compared;
+    }
+    for (; by_time && compared > kMaxCompared; --compared, lowest = next[lowest]) {
+      floor = end_of(buffers[lowest]);
     }
     while (*insert_at != kEnd && buffers[*insert_at].offset < offset) insert_at = &next[*insert_at];
     next[index] = *insert_at;

@@ -1,0 +1,1 @@
+lissom_test(base USES lissom::base)

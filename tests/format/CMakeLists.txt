@@ -1,0 +1,1 @@
+lissom_test(format USES lissom::host)
