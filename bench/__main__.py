@@ -9,6 +9,7 @@ import re
 import sys
 from pathlib import Path
 
+from bench.graph_overhead import show_graph_overhead
 from bench.models import ModelTables
 from bench.paths import CORPUS, LIBRARIES, MODELS
 from bench.pipeline import show_pipeline
@@ -36,9 +37,12 @@ def main() -> int:
         "names",
         nargs="*",
         default=QUICK,
-        help=f"parts of models' names, .tflite files, or 'pipeline' (default: {' '.join(QUICK)})",
+        help="parts of models' names, .tflite files, 'pipeline' or 'graph' "
+        f"(default: {' '.join(QUICK)})",
     )
-    parser.add_argument("--all", action="store_true", help="every model, and the pipeline")
+    parser.add_argument(
+        "--all", action="store_true", help="every model, the pipeline and the graph"
+    )
     parser.add_argument(
         "--threads",
         type=int,
@@ -56,7 +60,7 @@ def main() -> int:
 
     known = [path for folder in (MODELS, CORPUS / "models") for path in folder.glob("*.tflite")]
     models = set(known if options.all else [])
-    for name in set(options.names) - {"pipeline"}:
+    for name in set(options.names) - {"pipeline", "graph"}:
         matches = [Path(name)] if Path(name).is_file() else [m for m in known if name in m.name]
         if not matches:
             parser.error(f"no model's name contains {name!r}")
@@ -70,6 +74,8 @@ def main() -> int:
     tables.show()
     if options.all or "pipeline" in options.names:
         show_pipeline(report, options.seconds)
+    if options.all or "graph" in options.names:
+        show_graph_overhead(report)
     for failure in report.failures:
         print(failure, file=sys.stderr)
     return 1 if report.failures else 0

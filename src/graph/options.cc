@@ -242,6 +242,7 @@ absl::StatusOr<OptionList> GraphOptions(const CalculatorGraphConfig& graph,
 absl::Status ApplyOptionValues(const OptionList& graph_options, NodeConfig* node) {
   if (node->option_value().empty()) return absl::OkStatus();
   constexpr int kMaxEntries = 1000;
+  constexpr size_t kMaxBytes = size_t{16} << 20;
   if (node->option_value_size() > kMaxEntries) {
     return Invalid("a node may have at most ", kMaxEntries, " option_value entries");
   }
@@ -249,6 +250,10 @@ absl::Status ApplyOptionValues(const OptionList& graph_options, NodeConfig* node
   for (const std::string& entry : node->option_value()) {
     MP_RETURN_IF_ERROR(InContext("option_value " + Quoted(entry),
                                  ApplyOptionValue(entry, graph_options, &options)));
+    // Merging appends lists, so nested subgraphs could multiply them.
+    for (const auto& message : options) {
+      if (message->ByteSizeLong() > kMaxBytes) return Invalid("the options grow past 16 MiB");
+    }
   }
   Repack(options, node);
   node->clear_option_value();
