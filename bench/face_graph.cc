@@ -1,0 +1,150 @@
+// Times the face graph, without drawing, beside FaceLandmarker called directly. face_graph.py runs
+// it: face_graph_bench WIDTH HEIGHT SECONDS [ROOT] < raw RGB frames
+//
+// ROOT holds MediaPipe's subgraph configs. Prints a line for each way to run: the median
+// milliseconds for a tracked frame, the largest difference of a landmark from the direct call's,
+// and a label.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lissom/calculators/image_frame.h"
+#include "lissom/calculators/landmark.h"
+#include "lissom/graph/calculator_graph.h"
+#include "lissom/tasks/face_landmarker.h"
+
+namespace lissom::calculators {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr char kConfig[] = R"pb(
+  input_stream: "image"
+  node {
+    calculator: "FaceLandmarkFrontCpu"
+    input_stream: "IMAGE:image"
+    input_side_packet: "NUM_FACES:faces"
+    input_side_packet: "WITH_ATTENTION:attention"
+    output_stream: "LANDMARKS:landmarks"
+  }
+)pb";
+
+struct Contender {
+  std::string label;
+  // Takes a frame through, and leaves the position of the tip of the nose in `nose`.
+  std::function<absl::Status(const Packet& frame)> process;
+  vision::Point nose;
+  std::vector<double> milliseconds;
+  float difference = 0;
+};
+
+constexpr int kNose = 1;
+
+absl::Status UseLandmarker(Contender& contender) {
+  MP_ASSIGN_OR_RETURN(const std::shared_ptr<FaceLandmarker> landmarker, FaceLandmarker::Create());
+  contender.process = [landmarker, &contender](const Packet& frame) -> absl::Status {
+    MP_ASSIGN_OR_RETURN(const auto faces, landmarker->Process(frame.Get<ImageFrame>().view()));
+    RET_CHECK_EQ(faces.size(), 1);
+    contender.nose = {faces[0].landmarks[kNose].x, faces[0].landmarks[kNose].y};
+    return absl::OkStatus();
+  };
+  return absl::OkStatus();
+}
+
+absl::Status UseGraph(const char* root, int threads, Contender& contender) {
+  const auto graph = std::make_shared<CalculatorGraph>();
+  if (root != nullptr) graph->AddRoot(root);
+  MP_RETURN_IF_ERROR(graph->InitializeFromText(kConfig));
+  graph->SetNumThreads(threads);
+  MP_RETURN_IF_ERROR(graph->ObserveOutputStream("landmarks", [&contender](const Packet& packet) {
+    const auto& nose = packet.Get<std::vector<NormalizedLandmarkList>>()[0].landmark(kNose);
+    contender.nose = {nose.x(), nose.y()};
+    return absl::OkStatus();
+  }));
+  MP_RETURN_IF_ERROR(
+      graph->StartRun({{"faces", MakePacket<int>(1)}, {"attention", MakePacket<bool>(true)}}));
+  contender.process = [graph](const Packet& frame) -> absl::Status {
+    MP_RETURN_IF_ERROR(graph->AddPacketToInputStream("image", frame));
+    return graph->WaitUntilIdle();
+  };
+  return graph->WaitUntilIdle();
+}
+
+std::vector<Packet> ReadFrames(vision::Size size) {
+  std::vector<Packet> frames;
+  while (true) {
+    ImageFrame frame(ImageFormat::SRGB, size.width, size.height, 1);
+    if (std::fread(frame.MutablePixelData(), frame.PixelDataSize(), 1, stdin) != 1) return frames;
+    frames.push_back(MakePacket<ImageFrame>(std::move(frame)));
+  }
+}
+
+absl::Status Measure(vision::Size size, double seconds, const char* root) {
+  MP_RETURN_IF_ERROR(vision::ValidateSize(size));
+  const std::vector<Packet> frames = ReadFrames(size);
+  RET_CHECK(!frames.empty()) << "standard input holds no frame";
+
+  std::vector<Contender> contenders = {{"FaceLandmarker"}, {"Built-in FaceLandmarkFrontCpu"}};
+  if (root != nullptr) {
+    contenders.push_back({"MediaPipe's subgraphs"});
+    contenders.push_back({"MediaPipe's subgraphs, on a worker thread"});
+  }
+  MP_RETURN_IF_ERROR(UseLandmarker(contenders[0]));
+  for (size_t i = 1; i < contenders.size(); ++i) {
+    MP_RETURN_IF_ERROR(UseGraph(i == 1 ? nullptr : root,
+                                i == 3 ? 1 : CalculatorGraph::kCallerThread, contenders[i]));
+  }
+
+  // They take turns at the whole loop, so that all see the same drift of the machine. The first
+  // frames of a turn only fill the caches.
+  constexpr size_t kWarmUpFrames = 2;
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds) * contenders.size();
+  const size_t turn = std::max(frames.size(), 4 * kWarmUpFrames);
+  size_t first = 0;
+  do {
+    for (Contender& contender : contenders) {
+      for (size_t i = first; i < first + turn; ++i) {
+        const Packet frame = frames[i % frames.size()].At(Timestamp(static_cast<int64_t>(i)));
+        const Clock::time_point begin = Clock::now();
+        MP_RETURN_IF_ERROR(contender.process(frame));
+        const std::chrono::duration<double, std::milli> taken = Clock::now() - begin;
+        if (i >= first + kWarmUpFrames) contender.milliseconds.push_back(taken.count());
+      }
+      const vision::Point expected = contenders[0].nose;
+      contender.difference =
+          std::max(contender.difference,
+                   std::hypot(contender.nose.x - expected.x, contender.nose.y - expected.y));
+    }
+    first += turn;
+  } while (Clock::now() < end);
+
+  for (Contender& contender : contenders) {
+    std::ranges::sort(contender.milliseconds);
+    std::printf("%.4f %g %s\n", contender.milliseconds[contender.milliseconds.size() / 2],
+                contender.difference, contender.label.c_str());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace lissom::calculators
+
+int main(int argc, char** argv) {
+  if (argc != 4 && argc != 5) {
+    std::fputs("usage: face_graph_bench WIDTH HEIGHT SECONDS [ROOT] < FRAMES.rgb\n", stderr);
+    return 2;
+  }
+  const auto side = [](const char* text) {
+    return static_cast<int>(std::strtol(text, nullptr, 10));
+  };
+  const absl::Status status = lissom::calculators::Measure(
+      {side(argv[1]), side(argv[2])}, std::strtod(argv[3], nullptr), argc == 5 ? argv[4] : nullptr);
+  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
+  return status.ok() ? 0 : 1;
+}
