@@ -91,8 +91,9 @@ Rgb Samples(const ImageView& image, int x, int y) {
     const int* position = stored[static_cast<int>(image.rotation)];
     const int divisor = index == 0 ? 1 : 2;
     const Plane& plane = image.planes[index];
-    return plane.data[position[1] / divisor * plane.row_stride +
-                      position[0] / divisor * plane.pixel_stride + channel];
+    const ptrdiff_t row = position[1] / divisor;
+    const ptrdiff_t column = position[0] / divisor;
+    return plane.data[row * plane.row_stride + column * plane.pixel_stride + channel];
   };
   switch (image.format) {
     case PixelFormat::kRgb:
