@@ -1,5 +1,6 @@
 #include "lissom/vision/crop.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -87,6 +88,20 @@ void SetAxes(const ImageView& image, const Region& region, const CropOptions& op
   job.y = y;
 }
 
+// A camera frame is rarely in the cache, and a turned crop is no pattern that hardware foresees.
+void SetPrefetch(CropJob& job) {
+  constexpr double kRowsAhead = 3;
+  for (int index = 0; index < job.plane_count; ++index) {
+    const auto pixels = [&](const CropAxis& axis) {
+      const double ahead = axis.per_row * kRowsAhead / (index == 0 ? 1 : 2);
+      return std::llround(std::clamp<double>(ahead, -kMaxImageSide, kMaxImageSide));
+    };
+    CropPlane& plane = job.planes[index];
+    plane.prefetch_offset =
+        pixels(job.x) * plane.layout.pixel_stride + pixels(job.y) * plane.layout.row_stride;
+  }
+}
+
 // `job` has its output filled in.
 Status Crop(const ImageView& image, const Region& region, const CropOptions& options, CropJob job) {
   LISSOM_TRY(Validate(image));
@@ -96,6 +111,7 @@ Status Crop(const ImageView& image, const Region& region, const CropOptions& opt
   LISSOM_TRY(Validate(region));
   SetSource(image, job);
   SetAxes(image, region, options, job);
+  SetPrefetch(job);
   job.zero_border = options.border == Border::kZero;
   RunCrop(job);
   return OkStatus();

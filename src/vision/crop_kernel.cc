@@ -137,6 +137,7 @@ class Fetcher {
  public:
   Fetcher(const CropPlane& plane, const Run& run)
       : layout_(plane.layout),
+        prefetch_offset_(static_cast<uintptr_t>(plane.prefetch_offset)),
         upper_(plane.data),
         lower_(plane.data + (layout_.height > 1 ? layout_.row_stride : 0)) {
     const int64_t end = std::max<int64_t>(layout_.last_row_offset(), 0) + layout_.row_bytes();
@@ -158,11 +159,22 @@ class Fetcher {
       const int32_t offset = run.offsets[i];
       std::memcpy(run.top + i * kWords, upper_ + offset, kBytes);
       std::memcpy(run.bottom + i * kWords, lower_ + offset, kBytes);
+      // Neighbours mostly share cache lines, the more so the smaller the pixels.
+      if (lane % (4 / kWords) == 0) {
+        Prefetch(upper_ + offset);
+        Prefetch(lower_ + offset);
+      }
     }
   }
 
  private:
   static constexpr int kBytes = kWords * sizeof(uint32_t);
+
+  // The address may be outside the image, which is harmless, but not as pointer arithmetic.
+  HWY_INLINE void Prefetch(const uint8_t* tap) const {
+    __builtin_prefetch(
+        std::bit_cast<const void*>(std::bit_cast<uintptr_t>(tap) + prefetch_offset_));
+  }
 
   // For when whole words would pass the end of the plane, or would not reach the right tap.
   static HWY_NOINLINE void FetchBytes(const PlaneLayout& layout, const uint8_t* upper,
@@ -182,6 +194,7 @@ class Fetcher {
   }
 
   const PlaneLayout& layout_;
+  uintptr_t prefetch_offset_;
   const uint8_t* upper_;
   const uint8_t* lower_;
   bool whole_words_;

@@ -14,6 +14,8 @@ namespace lissom::vision {
 struct CropPlane {
   const uint8_t* data = nullptr;  // The first row's first sample.
   PlaneLayout layout;
+  // From a sample to the one a few output rows later, which is prefetched.
+  int64_t prefetch_offset = 0;
 };
 
 // One coordinate of the stored image, in which pixel centres are whole numbers, as a function of

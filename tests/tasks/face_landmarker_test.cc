@@ -1,7 +1,6 @@
 // What only C++ can see. Accuracy and most behaviour are tested in tests/python/face.
 #include "lissom/tasks/face_landmarker.h"
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -12,7 +11,8 @@
 
 namespace {
 
-std::atomic<int64_t> allocations = 0;
+// Per thread, because a worker may still be starting up when the second frame runs.
+thread_local int64_t allocations = 0;
 
 }  // namespace
 
