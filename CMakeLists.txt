@@ -42,6 +42,8 @@ endforeach()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT LISSOM_FIRMWARE)
   include(LissomInstall)
+elseif(PROJECT_IS_TOP_LEVEL)
+  include(tests/firmware/firmware.cmake)
 endif()
 
 if(LISSOM_BUILD_TESTS)
