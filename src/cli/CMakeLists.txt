@@ -12,7 +12,7 @@ target_compile_options(lissom PRIVATE $<$<CONFIG:Release>:-O1>)
 set_property(SOURCE arguments.cc json_string.cc PROPERTY COMPILE_OPTIONS -O0)
 set_property(SOURCE arguments.cc PROPERTY COMPILE_DEFINITIONS LISSOM_VERSION="${PROJECT_VERSION}")
 
-if(TARGET lissom::calculators AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/graph)
+if(TARGET lissom::calculators)
   file(GLOB graph_sources CONFIGURE_DEPENDS graph/*.cc)
   target_sources(lissom PRIVATE ${graph_sources})
   target_link_libraries(lissom PRIVATE lissom::calculators)

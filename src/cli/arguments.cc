@@ -38,6 +38,17 @@ void AddPath(CLI::App& command, const char* name, std::string& path, const char*
   command.add_option(name, path, help)->type_name("")->required();
 }
 
+void AddPrecision(CLI::App& command, Precision& precision) {
+  const auto keep = [&precision](const std::string& name) {
+    precision = name == "fast" ? Precision::kFast : Precision::kFull;
+  };
+  command
+      .add_option_function<std::string>("--precision", keep,
+                                        "fast lets float models use 16-bit products (default full)")
+      ->type_name("full|fast")
+      ->check(CLI::IsMember({"full", "fast"}).description(""));
+}
+
 // Makes `arguments` the result when the command is chosen.
 template <typename T>
 CLI::App& AddCommand(CLI::App& parent, const char* name, const char* help, const T& arguments,
@@ -86,6 +97,7 @@ void DescribeModel(CLI::App& command, ModelArguments& model) {
   AddText(command, "--signature", "KEY", model.signature, "Run this signature, not the main graph");
   command.add_flag("--resize", model.resize,
                    "Take the files' shapes even on the model's fixed axes");
+  AddPrecision(command, model.precision);
   command.add_flag("--portable", model.portable, "Use only the slow reference ops");
   AddCount(command, "--threads", model.threads, HostOptions::kMaxThreads, "Threads (default 1)");
 }

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "lissom/base/precision.h"
+
 namespace lissom::cli {
 
 struct FaceArguments {
@@ -16,6 +18,7 @@ struct FaceArguments {
   std::optional<std::string> model;
   int max_faces = 1;
   int threads = 1;
+  Precision precision = Precision::kFull;
   std::string backend = "cpu";
 };
 
@@ -32,6 +35,7 @@ struct ModelArguments {
   std::optional<std::string> signature;
   bool resize = false;
   bool portable = false;
+  Precision precision = Precision::kFull;
   int threads = 1;
 };
 
@@ -55,6 +59,7 @@ struct GraphArguments {
   std::vector<std::string> prints;
   std::vector<std::string> side_packets;
   std::optional<int> threads;
+  Precision precision = Precision::kFull;
   bool profile = false;
   std::optional<std::string> trace;
 };

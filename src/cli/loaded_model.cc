@@ -158,8 +158,10 @@ Result<LoadedModel> LoadedModel::Open(const ModelArguments& arguments, MissingIn
                                       media::OutputGuard& guard) {
   guard.AddInput(arguments.model);
   LISSOM_ASSIGN(ModelFile file, ModelFile::Open(arguments.model));
-  auto interpreter = HostInterpreter::CreateUnprepared(
-      std::move(file), {.threads = arguments.threads, .use_cpu_backend = !arguments.portable});
+  auto interpreter =
+      HostInterpreter::CreateUnprepared(std::move(file), {.threads = arguments.threads,
+                                                          .precision = arguments.precision,
+                                                          .use_cpu_backend = !arguments.portable});
   LISSOM_TRY(interpreter.status().WithContext("{}", arguments.model));
 
   LoadedModel self;

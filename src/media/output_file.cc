@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "media/files.h"
@@ -21,6 +22,13 @@ constexpr int kMaxLinks = 40;
 
 std::pair<uint64_t, uint64_t> Identity(const struct stat& info) {
   return {info.st_dev, info.st_ino};
+}
+
+// "-" stands for `stream`.
+std::optional<struct stat> StatusOf(const std::string& path, int stream) {
+  struct stat info = {};
+  const int code = path == kStandardStream ? fstat(stream, &info) : stat(path.c_str(), &info);
+  return code == 0 ? std::optional(info) : std::nullopt;
 }
 
 // The absolute name of the file that opening `path` would write, which need not exist.
@@ -106,26 +114,29 @@ Status OutputFile::Commit(std::span<const std::unique_ptr<OutputFile>> files) {
 }
 
 void OutputGuard::AddInput(const std::string& path) {
-  struct stat info = {};
-  if ((path == kStandardStream ? fstat(STDIN_FILENO, &info) : stat(path.c_str(), &info)) == 0) {
-    inputs_.emplace(Identity(info), path);
-  }
+  if (const auto info = StatusOf(path, STDIN_FILENO)) inputs_.emplace(Identity(*info), path);
+}
+
+Status OutputGuard::CheckNotInput(const std::string& output) const {
+  const auto info = StatusOf(output, STDOUT_FILENO);
+  if (!info || !S_ISREG(info->st_mode)) return OkStatus();
+  const auto input = inputs_.find(Identity(*info));
+  LISSOM_ENSURE(input == inputs_.end(), "the output {} would overwrite the input {}", output,
+                input->second);
+  return OkStatus();
 }
 
 Result<std::unique_ptr<OutputFile>> OutputGuard::Open(const std::string& path) {
   LISSOM_ENSURE(!path.empty(), "the name of an output is empty");
-  struct stat standard = {};
-  fstat(STDOUT_FILENO, &standard);
-  struct stat info = standard;
-  const bool exists = path == kStandardStream || stat(path.c_str(), &info) == 0;
-  const bool is_file = !exists || S_ISREG(info.st_mode);
-  const bool is_standard = path == kStandardStream || (exists && !S_ISCHR(info.st_mode) &&
-                                                       Identity(info) == Identity(standard));
+  LISSOM_TRY(CheckNotInput(path));
+  const auto info = StatusOf(path, STDOUT_FILENO);
+  const auto standard = StatusOf(std::string(kStandardStream), STDOUT_FILENO);
+  const bool is_file = !info || S_ISREG(info->st_mode);
+  // Under another name, such as /dev/stdout, it must keep its position and its append mode.
+  const bool is_standard =
+      path == kStandardStream ||
+      (info && standard && !S_ISCHR(info->st_mode) && Identity(*info) == Identity(*standard));
 
-  if (const auto input = inputs_.find(Identity(info));
-      exists && is_file && input != inputs_.end()) {
-    return InvalidArgument("the output {} would overwrite the input {}", path, input->second);
-  }
   const std::string target = is_standard ? std::string(kStandardStream) : FollowLinks(path);
   if (is_file || is_standard) {
     LISSOM_ENSURE(targets_.insert(target).second, "two outputs would both be written to {}",

@@ -52,8 +52,9 @@ class OutputFile {
 // Opens the outputs of one run.
 class OutputGuard {
  public:
-  // Protects the file under all its names. Call it before Open.
+  // Protects the file under all its names from outputs that are opened or checked later.
   void AddInput(const std::string& path);
+  Status CheckNotInput(const std::string& output) const;
   // Fails if `path` is an input, an earlier output, or cannot be written. "-" is standard output.
   Result<std::unique_ptr<OutputFile>> Open(const std::string& path);
 
