@@ -7,7 +7,9 @@ if(NOT TARGET lissom_graph)
 endif()
 install(DIRECTORY include/ ${LISSOM_GENERATED_DIR}/ TYPE INCLUDE
         FILES_MATCHING PATTERN *.h PATTERN *.def ${unbuilt_headers})
-install(DIRECTORY ${LISSOM_MODEL_DIR}/ DESTINATION ${CMAKE_INSTALL_DATADIR}/lissom/models OPTIONAL
+# A link to a folder would be installed as the link.
+file(REAL_PATH ${LISSOM_MODEL_DIR} model_dir)
+install(DIRECTORY ${model_dir}/ DESTINATION ${CMAKE_INSTALL_DATADIR}/lissom/models OPTIONAL
         FILES_MATCHING PATTERN *.tflite)
 install(FILES LICENSE NOTICE TYPE DOC)
 

@@ -61,8 +61,9 @@ Result<Owned<AVFrame>> Decode(const PhotoFormat& format, std::string_view bytes)
   if (codec == nullptr) return Unsupported("this FFmpeg has no {} decoder", format.name);
   LISSOM_ASSIGN(const Owned<AVCodecContext> decoder, Own(avcodec_alloc_context3(codec)));
   decoder->max_pixels = kMaxPixels;
-  // Otherwise the decoder fills in what it cannot read.
-  decoder->err_recognition = AV_EF_EXPLODE | AV_EF_CRCCHECK;
+  // Otherwise the decoder fills in what it cannot read. The TIFF decoder would also refuse
+  // every tag that it does not know.
+  if (format.codec != AV_CODEC_ID_TIFF) decoder->err_recognition = AV_EF_EXPLODE | AV_EF_CRCCHECK;
   LISSOM_TRY(Check(avcodec_open2(decoder.get(), codec, nullptr), "cannot start the decoder"));
 
   LISSOM_ASSIGN(const Owned<AVPacket> packet, Own(av_packet_alloc()));
