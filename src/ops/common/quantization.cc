@@ -94,17 +94,14 @@ Result<LayerQuantization> MakeLayerQuantization(LayerKind kind, const Tensor& in
   const Quantization& stored = weights.quantization;
   const auto multipliers = storage.first(static_cast<size_t>(stored.scale_count));
 
-  // The older kernels, which have one scale, multiply it in single precision. They alone honour
-  // the weights' zero point.
-  const bool is_legacy = !stored.per_channel() &&
-                         (kind == LayerKind::kMatrixProduct || input.type == DataType::kUInt8);
   for (int32_t channel = 0; channel < stored.scale_count; ++channel) {
-    const float scale = stored.scale(channel);
-    const double product = is_legacy ? double{in.scale * scale} : double{in.scale} * scale;
-    multipliers[channel] = MakeMultiplier(product / out.scale);
+    multipliers[channel] = MakeMultiplier(double{in.scale} * stored.scale(channel) / out.scale);
   }
+  // Signed convolutions and per-channel weights are symmetric, whatever the file says.
+  const bool has_offset = !stored.per_channel() &&
+                          (kind == LayerKind::kMatrixProduct || input.type == DataType::kUInt8);
   return LayerQuantization{.input_zero_point = in.zero_point,
-                           .weight_zero_point = is_legacy ? stored.zero_point() : 0,
+                           .weight_zero_point = has_offset ? stored.zero_point() : 0,
                            .output_zero_point = out.zero_point,
                            .clamp = clamp,
                            .multipliers = multipliers};

@@ -66,8 +66,8 @@ Result<IntegerLstm::Gate> MakeGate(const PrepareContext& context, const LstmLayo
                                              {cells, context.input(0).shape.back()}));
   LISSOM_ASSIGN(const float recurrent, ScaleOf(context, layout.recurrent_weights(gate),
                                                DataType::kInt8, {cells, layout.outputs}));
-  result.input = MakeMultiplier(weights * scales.input / sum_scale);
-  result.recurrent = MakeMultiplier(recurrent * scales.output / sum_scale);
+  result.input = MakeMultiplier(double{weights} * scales.input / sum_scale);
+  result.recurrent = MakeMultiplier(double{recurrent} * scales.output / sum_scale);
   LISSOM_TRY(CheckTensor(context, layout.bias(gate), BiasType(context), {cells}));
   return result;
 }

@@ -25,9 +25,12 @@ void NormalizeBytes(int32_t zero_point, std::span<const T> values, T* results) {
   constexpr int32_t kCentre = std::is_signed_v<T> ? 0 : 128;
   int64_t squares = 0;
   for (const T value : values) squares += (value - zero_point) * (value - zero_point);
-  const Multiplier inverse_norm = InverseSqrt(Saturate<int32_t>(squares));
+  // The factor of 128 goes where TFLite puts it for each type, which decides the rounding.
+  Multiplier inverse_norm = InverseSqrt(Saturate<int32_t>(squares));
+  if (std::is_signed_v<T>) inverse_norm.shift += 7;
+  constexpr int32_t kFactor = std::is_signed_v<T> ? 1 : 128;
   for (const T value : values) {
-    *results++ = Saturate<T>(inverse_norm.Apply(128 * (value - zero_point)) + kCentre);
+    *results++ = Saturate<T>(inverse_norm.Apply(kFactor * (value - zero_point)) + kCentre);
   }
 }
 
