@@ -1,0 +1,1 @@
+lissom_test(network USES lissom::ops)
