@@ -54,8 +54,8 @@ void ElementWriter::Copy(const Tensor& from, const StridedCopy& copy) {
   }
 }
 
-void ElementWriter::Copy(const Tensor& from, int32_t from_offset, int32_t to_offset,
-                         int32_t count) {
+void ElementWriter::CopyRun(const Tensor& from, int32_t from_offset, int32_t to_offset,
+                            int32_t count) {
   if (element_bytes_ != 0) {
     CopyBytes(output_.as<char>() + to_offset * element_bytes_,
               from.as<char>() + from_offset * element_bytes_, count * element_bytes_);
@@ -68,10 +68,10 @@ void ElementWriter::Copy(const Tensor& from, int32_t from_offset, int32_t to_off
 
 void ElementWriter::CopyEach(const Tensor& from, std::span<const StridedCopy::Axis> axes,
                              int32_t from_offset, int32_t to_offset) {
-  if (axes.empty()) return Copy(from, from_offset, to_offset, 1);
+  if (axes.empty()) return CopyRun(from, from_offset, to_offset, 1);
   const auto& [count, from_step, to_step] = axes.front();
   if (axes.size() == 1 && from_step == 1 && to_step == 1) {
-    return Copy(from, from_offset, to_offset, count);
+    return CopyRun(from, from_offset, to_offset, count);
   }
   for (int32_t i = 0; i < count; ++i) {
     CopyEach(from, axes.subspan(1), from_offset + i * from_step, to_offset + i * to_step);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "lissom/ops/context.h"
 #include "ops/common/strided_copy.h"
@@ -30,7 +32,13 @@ class ElementWriter {
   const Shape& shape() const { return output_.shape; }
 
   void Copy(const Tensor& from, const StridedCopy& copy);
-  void Copy(const Tensor& from, int32_t from_offset, int32_t to_offset, int32_t count);
+  void Copy(const Tensor& from, int32_t from_offset, int32_t to_offset, int32_t count) {
+    // Gathers along the last axis move one float at a time, which should not cost two calls.
+    if (count * element_bytes_ != sizeof(float))
+      return CopyRun(from, from_offset, to_offset, count);
+    std::memcpy(output_.as<char>() + to_offset * element_bytes_,
+                from.as<char>() + from_offset * element_bytes_, sizeof(float));
+  }
   // Sets every element to the first one of `value`.
   void Fill(const Tensor& value);
   // Sets every element to zero bits, or to the empty string.
@@ -39,6 +47,7 @@ class ElementWriter {
   void FillWithZeroPoint();
 
  private:
+  void CopyRun(const Tensor& from, int32_t from_offset, int32_t to_offset, int32_t count);
   void CopyEach(const Tensor& from, std::span<const StridedCopy::Axis> axes, int32_t from_offset,
                 int32_t to_offset);
 

@@ -40,21 +40,25 @@ struct VarHandle : HandleOp {
 struct ReadVariable {
   static constexpr TypeSet kTypes = {DataType::kResource, DataType::kInt32};
   static constexpr uint8_t kFlags = kStateful;
-  using Params = NoParams;
 
-  static Status Prepare(PrepareContext& context, Params&) {
+  struct Params {
+    bool has_fixed_shape;
+    LISSOM_FIELDS(has_fixed_shape)
+  };
+
+  static Status Prepare(PrepareContext& context, Params& params) {
     LISSOM_TRY(context.CheckArity(1, 1, 1));
     LISSOM_TRY(CheckScalar(context, 0, HandleType(context.input(0))));
     const TensorDef declared = context.graph_def().tensor(context.def().outputs()[0]);
     const bool has_rank = declared.shape().rank() > 0 || declared.raw().has_rank();
-    if (has_rank && std::ranges::count(declared.shape_signature(), -1) == 0) {
-      return context.SetOutput(0, declared.type(), declared.shape());
-    }
+    params.has_fixed_shape = has_rank && declared.type() != DataType::kString &&
+                             std::ranges::count(declared.shape_signature(), -1) == 0;
+    if (params.has_fixed_shape) return context.SetOutput(0, declared.type(), declared.shape());
     context.DeferOutput(0);
     return OkStatus();
   }
 
-  static Status Run(const Params&, RunContext& context) {
+  static Status Run(const Params& params, RunContext& context) {
     LISSOM_ASSIGN(const Resource* variable, FindVariable(context));
     LISSOM_ENSURE(variable->initialized, "variable '{}' is read before it is assigned",
                   variable->key.name);
@@ -62,7 +66,13 @@ struct ReadVariable {
     Tensor& output = context.output(0);
     LISSOM_ENSURE(value.type == output.type, "variable '{}' holds {}, not {}", variable->key.name,
                   value.type, output.type);
-    LISSOM_TRY(context.services().AllocateOutput(0, value.shape, value.bytes));
+    if (params.has_fixed_shape) {
+      LISSOM_ENSURE(value.elements() == output.elements(),
+                    "variable '{}' has shape {}, but the model declares {}", variable->key.name,
+                    value.shape, output.shape);
+    } else {
+      LISSOM_TRY(context.services().AllocateOutput(0, value.shape, value.bytes));
+    }
     CopyBytes(output.data, value.data, value.bytes);
     return OkStatus();
   }

@@ -104,8 +104,8 @@ class Lissom:
     """An interpreter that keeps its state from one run to the next."""
 
     def __init__(self, model, *, cpu_backend=True, threads=1):
-        api = _api()
         self._interpreter = None
+        api = _api()
         self._file = np.frombuffer(model, np.uint8).copy()
         loaded = api.TfLiteModelCreate(self._file.ctypes.data, self._file.size)
         _require(loaded)

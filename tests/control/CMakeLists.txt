@@ -1,0 +1,1 @@
+lissom_test(control USES lissom::host)
