@@ -30,8 +30,8 @@ std::string NodeTable(std::vector<graph::NodeSnapshot> nodes) {
   std::erase_if(nodes,
                 [](const auto& node) { return !node.times || !node.times->process.samples; });
   if (nodes.empty()) return "";
-  std::ranges::stable_sort(nodes, std::greater(),
-                           [](const auto& node) { return node.times->process.total_ns; });
+  std::ranges::sort(nodes, std::greater(),
+                    [](const auto& node) { return node.times->process.total_ns; });
   std::string text =
       absl::StrFormat("%9s %10s %10s %10s %14s %14s  %s\n", "calls", "total ms", "p50 us", "p99 us",
                       "latency p50 us", "latency p99 us", "node");

@@ -144,7 +144,9 @@ void Scheduler::BuildRun(const PacketMap& side_packets, const PacketMap& headers
       streams_[sink.stream].consumers.push_back(&sink.queue);
     }
   }
-  std::ranges::stable_sort(sources_, {}, [](const Node* node) { return node->plan.source_layer; });
+  std::ranges::sort(sources_, {}, [](const Node* node) {
+    return std::pair(node->plan.source_layer, node->index);
+  });
   for (const auto& node : nodes_) {
     for (int id = 0; id < std::ssize(node->plan.outputs); ++id) {
       if (streams_[node->plan.outputs[id]].consumers.empty()) node->unread_outputs.push_back(id);
