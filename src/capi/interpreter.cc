@@ -86,8 +86,9 @@ Status TfLiteInterpreter::Load(const TfLiteModel& model, const TfLiteInterpreter
   missing_ops_ = CheckOpsAvailable(file, resolver);
   if (!missing_ops_.ok() && !RegisterPlaceholders(file, resolver).ok()) return missing_ops_;
 
-  auto runtime = HostInterpreter::CreateUnprepared(
-      model.file, {.use_cpu_backend = UsesCpuBackend(), .resolver = std::move(resolver)});
+  auto runtime = HostInterpreter::CreateUnprepared(model.file, {.precision = options.precision,
+                                                                .use_cpu_backend = UsesCpuBackend(),
+                                                                .resolver = std::move(resolver)});
   if (!runtime.ok()) return missing_ops_.ok() ? runtime.status() : missing_ops_;
   runtime_ = *std::move(runtime);
   LISSOM_TRY(SetThreads(options.threads));
@@ -127,6 +128,7 @@ GraphContext& TfLiteInterpreter::context(int graph) {
 GraphContext& TfLiteInterpreter::OpenEntry(int graph) {
   GraphContext& entry = context(graph);
   entry.is_entry = true;
+  entry.tensors().PublishAll();
   for (const int32_t input : entry.inputs()) {
     if (entry.tensors()[input].type == kTfLiteString) entry.tensors().Detach(input);
   }

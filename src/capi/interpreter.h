@@ -69,6 +69,7 @@ struct TfLiteInterpreter {
 
   Status Apply(TfLiteDelegate& delegate, GraphContext& graph);
   Status RedoDelegates(GraphContext& entry);
+  void InvalidateGraphs();
   void RemoveDelegates();
   Status RunWithoutDelegates(GraphContext& entry);
 

@@ -10,7 +10,14 @@ using namespace lissom::capi;
 
 TfLiteStatus TfLiteInterpreter::AddDelegate(TfLiteDelegate& delegate) {
   if (const std::optional<int> threads = CpuDelegateThreads(delegate)) {
-    return *threads < 1 ? kTfLiteOk : reporter_.Run([&] { return SetThreads(*threads); });
+    if (*threads < 1 || *threads == threads_) return kTfLiteOk;
+    // The backend divides its work among threads while preparing.
+    return reporter_.Run([&] {
+      return Rebuild([&] {
+        InvalidateGraphs();
+        return SetThreads(*threads);
+      });
+    });
   }
   const int graph_count = runtime_->subgraph_count();
   TfLiteStatus failure = kTfLiteApplicationError;
@@ -27,7 +34,7 @@ TfLiteStatus TfLiteInterpreter::AddDelegate(TfLiteDelegate& delegate) {
       if (!context(graph).delegates_are_undone) LISSOM_TRY(Apply(delegate, context(graph)));
     }
     // Callers of a changed graph hold shapes from before.
-    for (int graph = 0; graph < graph_count; ++graph) runtime_->subgraph(graph).Invalidate();
+    InvalidateGraphs();
     // A kernel that cannot prepare is a failure of the delegate, if it shows this early.
     return was_prepared ? Prepare(main()) : OkStatus();
   };
@@ -64,13 +71,18 @@ Status TfLiteInterpreter::RedoDelegates(GraphContext& entry) {
   return OkStatus();
 }
 
+void TfLiteInterpreter::InvalidateGraphs() {
+  for (int graph = 0; graph < runtime_->subgraph_count(); ++graph)
+    runtime_->subgraph(graph).Invalidate();
+}
+
 void TfLiteInterpreter::RemoveDelegates() {
   delegates_.clear();
+  InvalidateGraphs();
   for (const std::unique_ptr<GraphContext>& graph : contexts_) {
     if (graph == nullptr) continue;
     graph->UndoDelegates();
     graph->delegates_are_undone = graph->skips_delegates = false;
-    graph->graph().Invalidate();
     for (TfLiteTensor& tensor : graph->tensors()) graph->FreeBufferHandle(tensor);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "capi/errors.h"
 #include "capi/operator.h"
+#include "lissom/base/precision.h"
 #include "lissom/format/model.h"
 
 struct TfLiteInterpreterOptions {
@@ -17,6 +18,7 @@ struct TfLiteInterpreterOptions {
   std::optional<TfLiteOperator> FindOp(const lissom::OpId& id) const;
 
   int threads = -1;
+  lissom::Precision precision = lissom::Precision::kFull;
   bool can_cancel = false;
   bool falls_back = false;
   lissom::capi::Reporter reporter;

@@ -85,6 +85,16 @@ void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, in
   if (options != nullptr) options->threads = threads;
 }
 
+TfLiteStatus LissomInterpreterOptionsSetPrecision(TfLiteInterpreterOptions* options,
+                                                  int precision) {
+  if (options == nullptr) return NullArgument();
+  if (precision != kLissomPrecisionFull && precision != kLissomPrecisionFast) {
+    return options->reporter.Report(InvalidArgument("{} is not a precision", precision));
+  }
+  options->precision = precision == kLissomPrecisionFast ? Precision::kFast : Precision::kFull;
+  return kTfLiteOk;
+}
+
 void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options,
                                               LissomErrorReporter reporter, void* user_data) {
   if (options != nullptr) options->reporter = {reporter, user_data};

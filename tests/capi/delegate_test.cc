@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -316,6 +317,21 @@ TEST(XnnpackDelegate, SetsTheThreadCount) {
     EXPECT_EQ(Session(NegatingGraph(), configure).Run({0}), Floats{used});
     TfLiteXNNPackDelegateDelete(delegate);
   }
+}
+
+TEST(XnnpackDelegate, StartsThreadsEvenWhenAppliedLate) {
+  const auto thread_count = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const Session session(FaceModel());
+  ASSERT_EQ(session.Allocate(), kTfLiteOk);
+  const TfLiteXNNPackDelegateOptions settings = {.num_threads = 2};
+  TfLiteDelegate* delegate = TfLiteXNNPackDelegateCreate(&settings);
+  const auto before = thread_count();
+  EXPECT_EQ(TfLiteInterpreterModifyGraphWithDelegate(session.get(), delegate), kTfLiteOk);
+  TfLiteXNNPackDelegateDelete(delegate);
+  EXPECT_EQ(session.Invoke(), kTfLiteOk);
+  EXPECT_EQ(thread_count(), before + 1);
 }
 
 }  // namespace

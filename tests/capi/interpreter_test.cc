@@ -242,6 +242,23 @@ TEST(Interpreter, WritesToTheCallersMemory) {
   EXPECT_EQ(Floats(memory, memory + 3), (Floats{-1, -2, 0}));
 }
 
+TEST(Interpreter, FastPrecisionStaysWithinHalfAPixel) {
+  const auto landmarks = [](int precision) {
+    const Session session(FaceModel(), [&](TfLiteInterpreterOptions* options) {
+      EXPECT_EQ(LissomInterpreterOptionsSetPrecision(options, 2), kTfLiteError);
+      EXPECT_EQ(LissomInterpreterOptionsSetPrecision(options, precision), kTfLiteOk);
+    });
+    session.Allocate();
+    Write(session.input(), Floats(192 * 192 * 3, 0.3F));
+    EXPECT_EQ(session.Invoke(), kTfLiteOk);
+    return FloatsOf(session.output());
+  };
+  const Floats full = landmarks(kLissomPrecisionFull);
+  const Floats fast = landmarks(kLissomPrecisionFast);
+  ASSERT_EQ(fast.size(), 1404U);
+  for (size_t index = 0; index < fast.size(); ++index) EXPECT_NEAR(fast[index], full[index], 0.5);
+}
+
 GraphSpec ConvolutionGraph() {
   GraphSpec graph;
   const Ints inputs = {graph.AddInput({1, 8, 8, 4}),

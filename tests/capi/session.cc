@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
+
+#include "support/paths.h"
 
 namespace lissom::testing {
 
@@ -50,6 +53,11 @@ TfLiteIntArray* NewIntArray(const Ints& values) {
   TfLiteIntArray* array = TfLiteIntArrayCreate(std::ssize(values));
   std::ranges::copy(values, array->data);
   return array;
+}
+
+std::vector<uint8_t> FaceModel() {
+  std::ifstream stream(ModelPath("face_landmark.tflite"), std::ios::binary);
+  return {std::istreambuf_iterator<char>(stream), {}};
 }
 
 GraphSpec NegatingGraph() {

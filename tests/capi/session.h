@@ -54,6 +54,8 @@ Floats FloatsOf(const TfLiteTensor* tensor);
 Ints IntsOf(const TfLiteIntArray* array);
 TfLiteIntArray* NewIntArray(const Ints& values);
 
+// face_landmark.tflite, which is large enough for the CPU backend to use threads.
+std::vector<uint8_t> FaceModel();
 // One vector in, and the same negated out.
 GraphSpec NegatingGraph();
 

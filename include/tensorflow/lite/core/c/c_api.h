@@ -68,6 +68,11 @@ TFL_CAPI_EXPORT void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOption
 TFL_CAPI_EXPORT TfLiteStatus
 TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions* options, bool enable);
 
+// How float32 models are computed. Fast uses 16-bit products where they are quicker.
+enum { kLissomPrecisionFull = 0, kLissomPrecisionFast = 1 };
+TFL_CAPI_EXPORT TfLiteStatus LissomInterpreterOptionsSetPrecision(TfLiteInterpreterOptions* options,
+                                                                  int precision);
+
 // Interpreters.
 
 // `options` may be null.
