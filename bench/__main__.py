@@ -9,19 +9,21 @@ import re
 import sys
 from pathlib import Path
 
-from bench.graph_overhead import show_graph_overhead
-from bench.models import ModelTables
+from bench.arithmetic import fma_peak
+from bench.chart import draw_chart
+from bench.model_tables import show_models
+from bench.models import measure
 from bench.paths import CORPUS, LIBRARIES, MODELS
 from bench.pipeline import show_pipeline
-from bench.process import separate_cores
+from bench.process import in_new_process, separate_cores
 from bench.report import Report
 
 QUICK = ["face_landmark", "face_detection_short_range", "pipeline"]
 
 
-def describe_machine() -> str:
+def describe_machine(peak: float) -> str:
     processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    parts = processors[:1]
+    parts = [*processors[:1], f"FMA peak {peak / 1e6:.1f} GMAC/s a core"]
     for package in ("ai-edge-litert", "openvino", "mediapipe"):
         try:
             parts.append(f"{package} {importlib.metadata.version(package)}")
@@ -54,8 +56,13 @@ def main() -> int:
     parser.add_argument(
         "--seconds", type=float, default=1, help="timing per runtime and row (default: 1)"
     )
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the tables here")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the models' ratios")
     options = parser.parse_args()
-    if not (LIBRARIES / "libtensorflowlite_c.so").exists():
+    for output in filter(None, (options.markdown, options.chart)):
+        if not output.parent.is_dir():
+            parser.error(f"there is no folder for {output}")
+    if not (LIBRARIES / "libbench_fma_peak.so").exists():
         parser.error(f"there is no build in {LIBRARIES.parent}; run `make bench`")
 
     known = [path for folder in (MODELS, CORPUS / "models") for path in folder.glob("*.tflite")]
@@ -66,16 +73,21 @@ def main() -> int:
             parser.error(f"no model's name contains {name!r}")
         models.update(matches)
 
-    print(describe_machine())
     report = Report()
-    tables = ModelTables(report, options.threads or [1, 2][:cores], options.seconds)
+    peak = in_new_process(fma_peak, options.seconds)
+    report.write(machine := describe_machine(peak))
+    results = []
     for model in sorted(models, key=lambda path: path.name):
-        tables.add(model)
-    tables.show()
+        print(f"measuring {model.stem}", file=sys.stderr)
+        if result := measure(model, options.threads or [1, 2][:cores], options.seconds, report):
+            results.append(result)
+    show_models(report, results, peak)
     if options.all or "pipeline" in options.names:
         show_pipeline(report, options.seconds)
-    if options.all or "graph" in options.names:
-        show_graph_overhead(report)
+    if options.markdown:
+        options.markdown.write_text(report.markdown)
+    if options.chart:
+        draw_chart(results, machine, options.chart)
     for failure in report.failures:
         print(failure, file=sys.stderr)
     return 1 if report.failures else 0

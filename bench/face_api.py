@@ -29,7 +29,10 @@ class ModelSource(ctypes.Structure):
 
 class Options(ctypes.Structure):
     _fields_ = [
-        *((name, c_int32) for name in ("max_faces", "tracking", "attention", "threads")),
+        *(
+            (name, c_int32)
+            for name in ("max_faces", "tracking", "attention", "threads", "precision")
+        ),
         ("min_detection_score", c_float),
         ("min_presence_score", c_float),
         ("detector_model", ModelSource),

@@ -68,7 +68,9 @@ def _looping(process: Callable[[Any], object], frames: Sequence[object]) -> Call
     return lambda: process(next(loop))
 
 
-def _frame_times(tracking: bool, layout: Format, seconds: float) -> tuple[dict[str, float], float]:
+def _frame_times(
+    tracking: bool, layout: Format, fast: bool, seconds: float
+) -> tuple[dict[str, float], float]:
     """Milliseconds per frame, and the median landmark difference. MediaPipe takes only RGB."""
     frames = make_frames(FRAMES)
     images = [
@@ -77,7 +79,7 @@ def _frame_times(tracking: bool, layout: Format, seconds: float) -> tuple[dict[s
         else view(layout, *to_yuv(frame), yuv_full_range=1)
         for frame in frames
     ]
-    ours = FaceLandmarker(tracking=tracking)
+    ours = FaceLandmarker(tracking=tracking, precision=fast)
     with _face_mesh()(static_image_mode=not tracking, refine_landmarks=True) as peer:
         errors = []
         for image, frame in zip(images, frames, strict=True):
@@ -92,16 +94,17 @@ def _frame_times(tracking: bool, layout: Format, seconds: float) -> tuple[dict[s
 
 def show_pipeline(report: Report, seconds: float) -> None:
     if not importlib.util.find_spec("mediapipe"):
-        print("\nThe pipeline was not measured: mediapipe is not installed.")
+        report.write("\nThe pipeline was not measured: mediapipe is not installed.")
         return
     print("measuring the face pipeline", file=sys.stderr)
     rows = []
-    for label, tracking, layout in (
-        ("Tracked 720p RGB frame, ms", True, Format.RGB),
-        ("The same, with Lissom given NV12, ms", True, Format.NV12),
-        ("720p RGB photo, with detection, ms", False, Format.RGB),
+    for label, *settings in (
+        ("Tracked 720p RGB frame, ms", True, Format.RGB, False),
+        ("The same, with fast precision, ms", True, Format.RGB, True),
+        ("Tracked 720p NV12 frame, ms", True, Format.NV12, False),
+        ("720p RGB photo, with detection, ms", False, Format.RGB, False),
     ):
-        times, error = in_new_process(_frame_times, tracking, layout, seconds)
+        times, error = in_new_process(_frame_times, *settings, seconds)
         ours, checked = times["Lissom"], report.check(label, error, LANDMARK_LIMIT)
         rows.append([label, number(ours), beside(times["MediaPipe"], ours), checked])
 

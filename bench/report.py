@@ -21,6 +21,11 @@ def beside(peer: float | None, ours: float) -> str:
 @dataclass
 class Report:
     failures: list[str] = field(default_factory=list)
+    markdown: str = ""
+
+    def write(self, line: str) -> None:
+        print(line, flush=True)
+        self.markdown += line + "\n"
 
     def check(self, subject: str, difference: float, limit: float) -> str:
         """The table cell for a difference between outputs. NaN fails."""
@@ -29,13 +34,12 @@ class Report:
         self.failures.append(f"{subject}: the outputs differ by {difference:.1e}, over {limit:.0e}")
         return f"{difference:.1e} FAILED"
 
-    @staticmethod
-    def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    def table(self, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         if not rows:
             return
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-        print(f"\n### {title}\n")
+        self.write(f"\n### {title}\n")
         for row in (header, rule, *rows):
             cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            self.write(f"| {' | '.join(cells)} |")

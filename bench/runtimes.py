@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from bench.paths import LIBRARIES
 
 Array = NDArray[Any]
+# Lissom's names in the tables, by precision.
+FULL, FAST = "Lissom", "Lissom fast"
 
 
 class Runtime(Protocol):
@@ -36,6 +38,7 @@ class Runtime(Protocol):
 class Lissom:
     """Through libtensorflowlite_c. Each lives as long as its process."""
 
+    precision = 0  # kLissomPrecisionFull
     # By TfLiteType.
     _TYPES = {1: "f4", 2: "i4", 3: "u1", 4: "i8", 6: "?", 7: "i2", 9: "i1", 10: "f2"}
 
@@ -45,6 +48,7 @@ class Lissom:
         self._require(loaded)
         options = c_void_p(api.TfLiteInterpreterOptionsCreate())
         api.TfLiteInterpreterOptionsSetNumThreads(options, threads)
+        api.LissomInterpreterOptionsSetPrecision(options, self.precision)
         self._handle = c_void_p(api.TfLiteInterpreterCreate(c_void_p(loaded), options))
         self._require(self._handle)
         self._require(api.TfLiteInterpreterAllocateTensors(self._handle) == 0)
@@ -108,6 +112,10 @@ class Lissom:
 
     def outputs(self) -> list[Array]:
         return [view.copy() for view in self._views("Output")]
+
+
+class Fast(Lissom):
+    precision = 1  # kLissomPrecisionFast
 
 
 class Portable(Lissom):
@@ -177,8 +185,6 @@ class OpenVino:
         return [tensor.data.copy() for tensor in self._request.output_tensors]
 
 
-def installed_peers() -> dict[str, type[Runtime]]:
-    peers: dict[str, type[Runtime]] = {"LiteRT": LiteRt}
-    if importlib.util.find_spec("openvino"):
-        peers["OpenVINO"] = OpenVino
-    return peers
+PEERS: dict[str, type[Runtime]] = {"LiteRT": LiteRt}
+if importlib.util.find_spec("openvino"):
+    PEERS["OpenVINO"] = OpenVino

@@ -13,7 +13,7 @@ Result<FaceDetector> FaceDetector::Create(const FaceLandmarkerOptions& options) 
   FaceDetector detector;
   LISSOM_ASSIGN(detector.model_,
                 ImageModel::Load(options.detector_model, "face_detection_short_range.tflite",
-                                 "short-range face detector", options.threads));
+                                 "short-range face detector", options));
   LISSOM_ASSIGN(detector.anchors_, vision::GenerateAnchors({.input_size = kInputSize,
                                                             .strides = {8, 16, 16, 16},
                                                             .fixed_anchor_size = true}));

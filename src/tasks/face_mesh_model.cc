@@ -42,7 +42,7 @@ Result<FaceMeshModel> FaceMeshModel::Create(const FaceLandmarkerOptions& options
   const char* default_name =
       options.attention ? "face_landmark_with_attention.tflite" : "face_landmark.tflite";
   LISSOM_ASSIGN(mesh.model_, ImageModel::Load(options.landmark_model, default_name,
-                                              "face landmark model", options.threads));
+                                              "face landmark model", options));
   mesh.attention_ = mesh.model_.HasOutputs(
       {kMeshValues, PartValues(0), PartValues(1), PartValues(2), PartValues(3), PartValues(4), 1});
   if (!mesh.attention_ && !mesh.model_.HasOutputs({kMeshValues, 1})) return mesh.model_.WrongKind();

@@ -26,13 +26,14 @@ bool IsRgbPicture(const Tensor& tensor) {
 }  // namespace
 
 Result<ImageModel> ImageModel::Load(const ModelSource& source, std::string_view default_name,
-                                    const char* role, int threads) {
+                                    const char* role, const FaceLandmarkerOptions& options) {
   ImageModel model;
   model.role_ = role;
   model.name_ = "the model in memory";
   const Result<ModelFile> file = Open(source, default_name, model.name_);
   LISSOM_TRY(file.status().WithContext("cannot load the {}", role));
-  auto interpreter = HostInterpreter::Create(*file, {.threads = threads});
+  auto interpreter =
+      HostInterpreter::Create(*file, {.threads = options.threads, .precision = options.precision});
   LISSOM_TRY(interpreter.status().WithContext("cannot load the {}: {}", role, model.name_));
   model.interpreter_ = *std::move(interpreter);
   if (model.interpreter_->input_count() != 1 || !IsRgbPicture(model.interpreter_->input(0))) {

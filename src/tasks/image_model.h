@@ -17,7 +17,7 @@ class ImageModel {
  public:
   // `role`, such as "face detector", is what errors call it.
   static Result<ImageModel> Load(const ModelSource& source, std::string_view default_name,
-                                 const char* role, int threads);
+                                 const char* role, const FaceLandmarkerOptions& options);
 
   vision::Size input_size() const;
   // Whether the outputs have exactly these numbers of values.

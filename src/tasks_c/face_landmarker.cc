@@ -20,6 +20,7 @@ namespace {
 
 // The C constants follow the C++ enums.
 static_assert(kLissomIoError == static_cast<int>(StatusCode::kIoError));
+static_assert(kLissomFacePrecisionFast == static_cast<int>(Precision::kFast));
 static_assert(kLissomPixelYuv420 == static_cast<int>(vision::PixelFormat::kYuv420));
 static_assert(kLissomYuvBt2020 == static_cast<int>(vision::YuvMatrix::kBt2020));
 
@@ -51,12 +52,16 @@ Result<ModelSource> ToModelSource(const LissomModelSource& source, const char* f
 
 Result<FaceLandmarkerOptions> ToOptions(const LissomFaceOptions* from) {
   if (from == nullptr) return FaceLandmarkerOptions{};
+  LISSOM_ENSURE(
+      from->precision == kLissomFacePrecisionFull || from->precision == kLissomFacePrecisionFast,
+      "unknown precision {}", from->precision);
   FaceLandmarkerOptions options = {.max_faces = from->max_faces,
                                    .tracking = from->tracking != 0,
                                    .attention = from->attention != 0,
                                    .min_detection_score = from->min_detection_score,
                                    .min_presence_score = from->min_presence_score,
-                                   .threads = from->threads};
+                                   .threads = from->threads,
+                                   .precision = static_cast<Precision>(from->precision)};
   LISSOM_ASSIGN(options.detector_model, ToModelSource(from->detector_model, "detector_model"));
   LISSOM_ASSIGN(options.landmark_model, ToModelSource(from->landmark_model, "landmark_model"));
   return options;
@@ -167,6 +172,7 @@ void LissomFaceOptionsInit(LissomFaceOptions* options) {
               .tracking = defaults.tracking,
               .attention = defaults.attention,
               .threads = defaults.threads,
+              .precision = static_cast<int32_t>(defaults.precision),
               .min_detection_score = defaults.min_detection_score,
               .min_presence_score = defaults.min_presence_score};
 }

@@ -38,12 +38,16 @@ typedef struct LissomModelSource {
   size_t size;
 } LissomModelSource;
 
+/* Fast allows 16-bit products, which move the landmarks slightly. */
+enum { kLissomFacePrecisionFull = 0, kLissomFacePrecisionFast = 1 };
+
 /* Fill it with LissomFaceOptionsInit, then change what you need. */
 typedef struct LissomFaceOptions {
   int32_t max_faces;         /* 1, up to 256. */
   int32_t tracking;          /* 1 follows faces from frame to frame; use 0 for unrelated photos. */
   int32_t attention;         /* 1: the default landmark model gives 478 points; 0: 468. */
   int32_t threads;           /* 1, the caller's included. */
+  int32_t precision;         /* kLissomFacePrecisionFull */
   float min_detection_score; /* 0.5 */
   float min_presence_score;  /* 0.5 */
   LissomModelSource detector_model;

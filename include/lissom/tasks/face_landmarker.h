@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "lissom/base/precision.h"
 #include "lissom/base/result.h"
 #include "lissom/host/model_file.h"
 #include "lissom/tasks/model_search.h"
@@ -32,6 +33,7 @@ struct FaceLandmarkerOptions {
   float min_detection_score = 0.5F;  // A detection needs at least this.
   float min_presence_score = 0.5F;   // A face's `score` must exceed this.
   int threads = 1;                   // The caller's included.
+  Precision precision = Precision::kFull;
 
   // MediaPipe's short-range face detector.
   ModelSource detector_model;

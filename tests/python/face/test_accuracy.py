@@ -14,16 +14,18 @@ pytestmark = needs_corpus
 FACES = CORPUS / "faces"
 
 
-def test_photos_match_the_web_build():
+@pytest.mark.parametrize("precision", [0, 1], ids=["full", "fast"])
+def test_photos_match_the_web_build(precision):
     photos = json.loads((FACES / "expected_landmarks.json").read_text())
     assert sum(len(photo["faces"]) for photo in photos.values()) > 0
-    landmarker = FaceLandmarker(max_faces=4, tracking=0)
+    landmarker = FaceLandmarker(max_faces=4, tracking=0, precision=precision)
     for name, photo in photos.items():
         faces = landmarker.process(read_rgb(FACES / name))
         assert len(faces) == len(photo["faces"]), name
         for expected in map(np.array, photo["faces"]):
             size = photo["width"], photo["height"]
             errors = min(landmark_errors(face.landmarks, expected, *size) for face in faces)
+            print(name, "error in x and y, and in z:", errors)
             assert max(errors) <= 0.003, name
 
 

@@ -48,6 +48,7 @@ def test_models_in_memory(portrait):
         ({"landmark_model": MODELS / "absent.tflite"}, "landmark model: .*absent.tflite: No such"),
         ({"max_faces": 0}, "from 1 to 256, not 0"),
         ({"max_faces": 2**31 - 1}, "from 1 to 256"),
+        ({"precision": 2}, "unknown precision 2"),
         ({"threads": -1}, "thread count"),
         ({"min_detection_score": np.nan}, "detection score"),
         ({"min_presence_score": 1.5}, "presence score"),
