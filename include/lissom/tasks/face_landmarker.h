@@ -36,9 +36,9 @@ struct FaceLandmarkerOptions {
   Precision precision = Precision::kFull;
 
   // MediaPipe's short-range face detector.
-  ModelSource detector_model;
+  ModelSource detector_model = {};
   // MediaPipe's face landmark model, with or without attention; the model itself tells which.
-  ModelSource landmark_model;
+  ModelSource landmark_model = {};
 };
 
 // Coordinates are normalised to the upright image.
@@ -52,10 +52,10 @@ struct Face {
 struct FaceFrameOptions {
   // Searches only this part of the image, grown to a square: faces that are too small for the
   // detector can be found this way. Tracked faces are followed anywhere.
-  std::optional<vision::Region> search_region;
+  std::optional<vision::Region> search_region = {};
   // Faces that the caller has found: each a square about 1.5 times the size of the face, turned
   // with it. They take the place of detection and tracking for this frame.
-  std::span<const vision::Region> face_regions;
+  std::span<const vision::Region> face_regions = {};
 };
 
 // Use one from one thread at a time. Frames allocate no memory.

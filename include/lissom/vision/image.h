@@ -55,7 +55,7 @@ struct ImageView {
   bool mirrored = false;  // Flip left to right, after the rotation.
   YuvMatrix yuv_matrix = YuvMatrix::kBt601;
   YuvRange yuv_range = YuvRange::kLimited;
-  DeviceBuffer device;  // When set, `planes` is unused.
+  DeviceBuffer device = {};  // When set, `planes` is unused.
 
   // An image in one buffer. Chroma planes follow the luma plane, and `row_stride`, the first
   // plane's, sets theirs: the same for NV12 and NV21, otherwise half of it, rounded up.
