@@ -8,9 +8,8 @@ from bench.models import ATTENTION, PLAIN_MESH, ModelResult, Timing
 from bench.report import Report, beside, number
 from bench.runtimes import FAST, FULL, PEERS
 
-# As fractions of each output's largest value. XNNPACK rounds integers by another rule than ours,
-# and the differences grow from layer to layer.
-FLOAT_LIMIT, QUANTISED_LIMIT = 1e-3, 1e-1
+# As a fraction of each output's largest value.
+DIFFERENCE_LIMIT = 1e-3
 
 
 def fastest_peer(timing: Timing) -> float | None:
@@ -22,15 +21,14 @@ def _beside_peers(figures: Mapping[str, float]) -> list[str]:
 
 
 def _latency_row(report: Report, model: ModelResult, timing: Timing, peak: float) -> list[str]:
-    multiply_adds, quantised = model.workload
+    multiply_adds = model.workload.multiply_adds
     share = multiply_adds / (timing.milliseconds[FULL] * peak * timing.threads)
-    limit = QUANTISED_LIMIT if quantised else FLOAT_LIMIT
     return [
         model.name,
         str(timing.threads),
         *_beside_peers(timing.milliseconds),
         f"{share:.0%}" if multiply_adds else "-",
-        report.check(model.name, timing.differences[FULL], limit),
+        report.check(model.name, timing.differences[FULL], DIFFERENCE_LIMIT),
     ]
 
 

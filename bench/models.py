@@ -19,6 +19,7 @@ from bench.timing import interleave
 ATTENTION = MODELS / "face_landmark_with_attention.tflite"
 PLAIN_MESH = MODELS / "face_landmark.tflite"
 STARTS = 3
+TINY = 1e-30
 
 
 @dataclass
@@ -67,11 +68,11 @@ def _start(runtime: type[Runtime], model: Path, inputs: Sequence[Array]) -> Star
 
 
 def _difference(actual: Sequence[Array], expected: Sequence[Array]) -> float:
-    """The largest difference in any output, over that output's largest value if above 1."""
+    """The largest difference in any output, over that output's largest value."""
     if [array.shape for array in actual] != [array.shape for array in expected]:
         return float("inf")
     errors = [
-        np.abs(ours.astype(float) - theirs).max(initial=0) / np.abs(theirs * 1.0).max(initial=1)
+        np.abs(ours.astype(float) - theirs).max(initial=0) / np.abs(theirs * 1.0).max(initial=TINY)
         for ours, theirs in zip(actual, expected, strict=True)
     ]
     return float(np.max(errors, initial=0))
@@ -112,7 +113,9 @@ def measure(
     try:
         inputs = in_new_process(_random_inputs, model)
         result = ModelResult(model.stem, workload(model), _best_starts(model, inputs))
-        reference = result.starts.get("LiteRT") or in_new_process(_start, Portable, model, inputs)
+        # XNNPACK rounds integers by another rule than ours, which can even reorder detections.
+        reference = None if result.workload.quantised else result.starts.get("LiteRT")
+        reference = reference or in_new_process(_start, Portable, model, inputs)
         entrants = {name: (PEERS.get(name, Lissom), model) for name in result.starts}
         if not result.workload.quantised:
             entrants[FAST] = Fast, model

@@ -119,7 +119,7 @@ class Fast(Lissom):
 
 
 class Portable(Lissom):
-    """Lissom's plain ops: the reference for a model that LiteRT cannot load."""
+    """Lissom's plain ops: the reference where LiteRT cannot be."""
 
     def __init__(self, model: Path, threads: int) -> None:
         os.environ["LISSOM_CPU_BACKEND"] = "0"
