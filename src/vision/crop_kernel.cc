@@ -30,7 +30,7 @@ using Floats = hn::Vec<decltype(df)>;
 using Words = hn::Vec<decltype(du)>;
 
 constexpr int kLanes = hn::MaxLanes(df);
-constexpr int kRun = 192;
+constexpr int kRun = 96;
 static_assert(kRun % kLanes == 0);
 
 // Every stage works on whole vectors. Positions are clamped, so the extra lanes are harmless.
@@ -355,10 +355,14 @@ void CropRun(const CropJob& job, int column, int row, Run& run) {
 }  // namespace
 
 void Crop(const CropJob& job) {
+  // Going down narrow tiles keeps a turned crop's source rows in the cache from run to run.
+  constexpr int kTileRows = 256;
+  const Size size = job.output_size;
   Run run;
-  for (int row = 0; row < job.output_size.height; ++row) {
-    for (int column = 0; column < job.output_size.width; column += kRun) {
-      CropRun(job, column, row, run);
+  for (int top = 0; top < size.height; top += kTileRows) {
+    const int bottom = std::min(top + kTileRows, size.height);
+    for (int column = 0; column < size.width; column += kRun) {
+      for (int row = top; row < bottom; ++row) CropRun(job, column, row, run);
     }
   }
 }

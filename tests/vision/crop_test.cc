@@ -250,13 +250,15 @@ TEST(Crop, TurnsClockwiseAndThenMirrors) {
   EXPECT_EQ(Upright(image, PixelFormat::kGray), (Bytes{1, 4, 2, 5, 3, 6}));
 }
 
-TEST(Crop, ConvertsTheWidestImageExactly) {
+TEST(Crop, ConvertsTheWidestAndTallestImagesExactly) {
   Bytes pixels(kMaxImageSide * 2 * 3);
   Random random(1);
   std::generate(pixels.begin(), pixels.end(), [&] { return random.Int(0, 255); });
-  EXPECT_EQ(Upright(ImageView::Contiguous(PixelFormat::kBgr, pixels.data(), kMaxImageSide, 2),
-                    PixelFormat::kBgr),
-            pixels);
+  for (const auto [width, height] : {Size{kMaxImageSide, 2}, Size{2, kMaxImageSide}}) {
+    EXPECT_EQ(Upright(ImageView::Contiguous(PixelFormat::kBgr, pixels.data(), width, height),
+                      PixelFormat::kBgr),
+              pixels);
+  }
 }
 
 TEST(Crop, WritesPaddedBottomUpImagesInTheirOwnChannelOrder) {
