@@ -2,15 +2,17 @@
 // it: face_graph_bench WIDTH HEIGHT SECONDS [ROOT] < raw RGB frames
 //
 // ROOT holds MediaPipe's subgraph configs. Prints a line for each way to run: the median
-// milliseconds for a tracked frame, the largest difference of a landmark from the direct call's,
+// milliseconds of processor time for a tracked frame, a landmark's distance from the direct call's,
 // and a label.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <functional>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -40,11 +42,16 @@ struct Contender {
   // Takes a frame through, and leaves the position of the tip of the nose in `nose`.
   std::function<absl::Status(const Packet& frame)> process;
   vision::Point nose;
-  std::vector<double> milliseconds;
-  float difference = 0;
+  vision::Point checked_nose;
+  std::vector<double> milliseconds;  // The median of each turn.
 };
 
 constexpr int kNose = 1;
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
 
 absl::Status UseLandmarker(Contender& contender) {
   MP_ASSIGN_OR_RETURN(const std::shared_ptr<FaceLandmarker> landmarker, FaceLandmarker::Create());
@@ -101,33 +108,41 @@ absl::Status Measure(vision::Size size, double seconds, const char* root) {
                                 i == 3 ? 1 : CalculatorGraph::kCallerThread, contenders[i]));
   }
 
-  // They take turns at the whole loop, so that all see the same drift of the machine. The first
-  // frames of a turn only fill the caches.
+  // They take short turns in a random order, so that all see the same drift of the machine. The
+  // first frames of a turn only fill the caches.
   constexpr size_t kWarmUpFrames = 2;
   const auto end = Clock::now() + std::chrono::duration<double>(seconds) * contenders.size();
-  const size_t turn = std::max(frames.size(), 4 * kWarmUpFrames);
+  constexpr size_t kTurn = kWarmUpFrames + 5;
   size_t first = 0;
+  std::vector<std::reference_wrapper<Contender>> order(contenders.begin(), contenders.end());
+  std::mt19937 random;
   do {
-    for (Contender& contender : contenders) {
-      for (size_t i = first; i < first + turn; ++i) {
+    std::ranges::shuffle(order, random);
+    for (Contender& contender : order) {
+      std::vector<double> times;
+      for (size_t i = first; i < first + kTurn; ++i) {
         const Packet frame = frames[i % frames.size()].At(Timestamp(static_cast<int64_t>(i)));
-        const Clock::time_point begin = Clock::now();
+        const std::clock_t begin = std::clock();
         MP_RETURN_IF_ERROR(contender.process(frame));
-        const std::chrono::duration<double, std::milli> taken = Clock::now() - begin;
-        if (i >= first + kWarmUpFrames) contender.milliseconds.push_back(taken.count());
+        const double taken = 1e3 * static_cast<double>(std::clock() - begin) / CLOCKS_PER_SEC;
+        if (i >= first + kWarmUpFrames) times.push_back(taken);
+        // Tracking feeds on its own results, so later frames would show only amplified rounding.
+        if (i == kWarmUpFrames) contender.checked_nose = contender.nose;
       }
-      const vision::Point expected = contenders[0].nose;
-      contender.difference =
-          std::max(contender.difference,
-                   std::hypot(contender.nose.x - expected.x, contender.nose.y - expected.y));
+      contender.milliseconds.push_back(Median(times));
     }
-    first += turn;
+    first += kTurn;
   } while (Clock::now() < end);
 
-  for (Contender& contender : contenders) {
-    std::ranges::sort(contender.milliseconds);
-    std::printf("%.4f %g %s\n", contender.milliseconds[contender.milliseconds.size() / 2],
-                contender.difference, contender.label.c_str());
+  // Each turn is compared with the direct call's in the same round.
+  const std::vector<double>& direct = contenders[0].milliseconds;
+  for (const Contender& contender : contenders) {
+    std::vector<double> ratios(direct.size());
+    std::ranges::transform(contender.milliseconds, direct, ratios.begin(), std::divides<>());
+    const float difference = std::hypot(contender.checked_nose.x - contenders[0].checked_nose.x,
+                                        contender.checked_nose.y - contenders[0].checked_nose.y);
+    std::printf("%.4f %g %s\n", Median(ratios) * Median(direct), difference,
+                contender.label.c_str());
   }
   return absl::OkStatus();
 }

@@ -167,6 +167,7 @@ class InferenceCalculator : public CalculatorBase {
     Update(settings.resolver, side, "OP_RESOLVER");
     HostOptions host{.threads = choices.threads > 0 ? choices.threads : settings.threads,
                      .resolver = std::move(settings.resolver)};
+    host.precision = settings.precision;
 
     const InferenceRequest request{cc->NodeName(), choices.device};
     if (settings.make_backend) backend_ = settings.make_backend(request);

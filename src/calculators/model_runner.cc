@@ -73,6 +73,12 @@ Status ModelRunner::Prepare() {
   return OkStatus();
 }
 
+// Pools mostly hand out the same buffer frame after frame.
+Status ModelRunner::Bind(int tensor, void* data, size_t bytes) {
+  const bool is_bound = graph_.is_prepared() && graph_.tensor(tensor).data == data;
+  return is_bound ? OkStatus() : graph_.BindHostBuffer(tensor, data, bytes);
+}
+
 Status ModelRunner::Feed(const Input& input, const Tensor& value) {
   lissom::Tensor& tensor = graph_.tensor(input.tensor);
   const Shape shape{std::span(value.shape().dims)};
@@ -84,7 +90,7 @@ Status ModelRunner::Feed(const Input& input, const Tensor& value) {
   if (!value.ready_on_cpu()) return graph_.BindDeviceBuffer(input.tensor, value.device_buffer());
   void* data = value.GetCpuWriteView().buffer<void>();  // The graph only reads its inputs.
   if (graph_.role(input.tensor) == TensorRole::kActivation) {
-    return graph_.BindHostBuffer(input.tensor, data, value.bytes());
+    return Bind(input.tensor, data, value.bytes());
   }
   LISSOM_ENSURE(graph_.role(input.tensor) == TensorRole::kVariable,
                 "the model's input {} is a constant", input.index);
@@ -103,7 +109,7 @@ Status ModelRunner::Run(std::span<const Tensor> inputs, std::vector<Tensor>& out
   for (Output& output : outputs_) {
     if (!output.pattern) continue;
     Buffer buffer = output.pool.Acquire(output.pattern->bytes());
-    LISSOM_TRY(graph_.BindHostBuffer(output.tensor, buffer.get(), output.pattern->bytes()));
+    LISSOM_TRY(Bind(output.tensor, buffer.get(), output.pattern->bytes()));
     outputs.push_back(output.pattern->WithElements(std::move(buffer)));
   }
   LISSOM_TRY(graph_.Invoke());

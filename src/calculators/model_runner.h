@@ -36,6 +36,7 @@ class ModelRunner {
     BufferPool pool;
   };
 
+  Status Bind(int tensor, void* data, size_t bytes);
   Status Feed(const Input& input, const Tensor& value);
   Status Prepare();
 

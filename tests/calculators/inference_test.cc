@@ -145,6 +145,26 @@ TEST(Inference, FindsAnInstalledModelByItsUpstreamPath) {
   EXPECT_TRUE(Has(call.Text(), "no/such.tflite"));
 }
 
+TEST(Inference, FastPrecisionStaysCloseToFull) {
+  Floats pixels(64 * 64 * 3);
+  for (size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<float>(i % 97) / 97;
+  const auto iris = [&](Precision precision) {
+    Rig rig({"in"}, R"(node {
+      calculator: 'InferenceCalculator' input_stream: 'TENSORS:in' output_stream: 'TENSORS:out'
+      options { [mediapipe.InferenceCalculatorOptions.ext] { model_path: 'iris_landmark.tflite' } }
+    })",
+            {"out"});
+    const auto settings = std::make_shared<InferenceSettings>();
+    settings->precision = precision;
+    EXPECT_TRUE(rig.graph().SetServiceObject(kInferenceService, settings).ok());
+    return Values(rig.Start().Add("in", 0, TensorsOf({pixels})), 0).at(1);
+  };
+  const Floats full = iris(Precision::kFull);
+  const Floats fast = iris(Precision::kFast);
+  ASSERT_EQ(full.size(), 15U);
+  for (size_t i = 0; i < full.size(); ++i) EXPECT_NEAR(fast[i], full[i], 0.25);  // Of 64 pixels.
+}
+
 TEST(Inference, RefusesBytesThatAreNoModel) {
   Rig rig({"in"}, Config(), {});
   EXPECT_TRUE(Has(rig.Start({{"blob", Of(std::string("text"))}}).Error(), "MODEL_BLOB"));

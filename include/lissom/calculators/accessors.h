@@ -2,9 +2,35 @@
 // element. Unlike protobuf's, the pointer from `add_x()` is valid only until the next `add_x()`.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
+
+namespace lissom::calculators::internal {
+
+// Half the size of a std::optional<float>. One NaN, which arithmetic does not produce, means unset.
+class OptionalFloat {
+ public:
+  OptionalFloat() = default;
+  OptionalFloat(float value) : inverted_bits_(~std::bit_cast<uint32_t>(value)) {}
+
+  bool has_value() const { return inverted_bits_ != 0; }
+  float value_or(float other) const {
+    return has_value() ? std::bit_cast<float>(~inverted_bits_) : other;
+  }
+  void reset() { inverted_bits_ = 0; }
+
+ private:
+  uint32_t inverted_bits_ = 0;
+};
+
+template <typename T>
+using Optional = std::conditional_t<std::is_same_v<T, float>, OptionalFloat, std::optional<T>>;
+
+}  // namespace lissom::calculators::internal
 
 #define LISSOM_FIELD(Type, name)                              \
  public:                                                      \
@@ -25,7 +51,7 @@
   void clear_##name() { name##_.reset(); }                \
                                                           \
  private:                                                 \
-  std::optional<Type> name##_
+  ::lissom::calculators::internal::Optional<Type> name##_
 
 #define LISSOM_REPEATED_FIELD(Type, name)                                       \
  public:                                                                        \

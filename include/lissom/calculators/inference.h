@@ -30,6 +30,7 @@ struct InferenceSettings {
   DynamicResolver resolver = DynamicResolver::WithAllOps();
   // For nodes whose options give no count.
   int threads = 1;
+  Precision precision = Precision::kFull;
   // A backend for this node to try before the CPU's, or null.
   std::function<std::shared_ptr<Backend>(const InferenceRequest&)> make_backend;
   // Gets the loaded model before it is prepared, to call Subgraph::ReplaceNodes on. Returns whether
