@@ -139,6 +139,19 @@ void ComputeChannels(const Arithmetic& arithmetic, int32_t channels,
   }
 }
 
+// An int8 quantisation that just covers a range: stored = round(zero_point + real * inverse).
+struct RangeFit {
+  Affine affine;
+  float inverse = 1;
+};
+// For lowest <= 0 <= highest.
+RangeFit FitRange(float lowest, float highest, bool asymmetric);
+
+inline bool HasOneScale(const Quantization& weights) {
+  return std::all_of(weights.scales, weights.scales + weights.scale_count,
+                     [&](float scale) { return scale == weights.scale(); });
+}
+
 // Quantises `values` with a scale that just covers them and zero. Without `asymmetric` the zero
 // point is 0.
 Affine QuantizeToFit(const float* values, int32_t count, bool asymmetric, int8_t* stored);

@@ -46,8 +46,7 @@ struct ConvParams {
 // LiteRT quantises a dynamic-range CONV_2D's input symmetrically when one scale serves all.
 bool HasOneGroupAndScale(const ConvGeometry& geometry, const Quantization& filter) {
   return geometry.group_inputs == geometry.input_channels &&
-         std::all_of(filter.scales, filter.scales + filter.scale_count,
-                     [&](float scale) { return scale == filter.scale(); });
+         HasOneScale(filter);
 }
 
 Status RunConv(const ConvParams& params, RunContext& context) {
