@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "lissom/format/options.h"
+#include "ops/network/arithmetic.h"
 #include "passes/operation.h"
 
 namespace lissom::passes {
@@ -47,7 +48,17 @@ class Describer {
       case BuiltinOp::kAveragePool2d:
         return Pool(Kind::kAveragePool);
       case BuiltinOp::kMean:
-        return SpatialMean();
+        return Reduction(/*is_mean=*/true);
+      case BuiltinOp::kSum:
+        return Reduction(/*is_mean=*/false);
+      case BuiltinOp::kSoftmax:
+        result_.kind = Kind::kSoftmax;
+        result_.factor = OptionsOf<schema::SoftmaxOptions>(def_).beta();
+        return true;
+      case BuiltinOp::kQuantize:
+      case BuiltinOp::kDequantize:
+        result_.kind = Kind::kConvert;
+        return true;
       case BuiltinOp::kResizeBilinear:
         return ResizeBilinear();
       case BuiltinOp::kPad:
@@ -165,6 +176,8 @@ class Describer {
   bool Conv() {
     SetDenseLayout(InputShape(1));
     result_.groups = result_.input_shape.channels / InputShape(1)[3];
+    result_.asymmetric_inputs =
+        result_.groups > 1 || !ops::HasOneScale(graph_.tensor(InputId(1)).quantization);
     return SetWeights(Kind::kConv, 1, 2) && SetConvWindow<schema::Conv2DOptions>();
   }
 
@@ -172,6 +185,7 @@ class Describer {
     const Shape& filter = InputShape(1);
     result_.filter_layout = {.output_step = 1, .y_step = filter.Product(2, 4), .x_step = filter[3]};
     result_.groups = result_.input_shape.channels;
+    result_.asymmetric_inputs = true;
     return SetWeights(filter[3] == result_.groups ? Kind::kDepthwise : Kind::kConv, 1, 2) &&
            SetConvWindow<schema::DepthwiseConv2DOptions>();
   }
@@ -180,20 +194,30 @@ class Describer {
   bool SetProduct(int32_t depth) {
     result_.input_shape = result_.output_shape;
     result_.input_shape.channels = depth;
+    result_.is_matrix_product = true;
     return SetWindow(result_.input_shape, Padding::VALID, {1, 1}, {1, 1});
   }
 
   bool FullyConnected() {
-    const auto format = OptionsOf<schema::FullyConnectedOptions>(def_).weights_format();
+    const auto& options = OptionsOf<schema::FullyConnectedOptions>(def_);
+    result_.asymmetric_inputs = options.asymmetric_quantize_inputs();
     result_.filter_layout = {.output_step = InputShape(1).back()};
-    return format == schema::WeightsFormat::DEFAULT && SetWeights(Kind::kConv, 1, 2) &&
-           Activation<schema::FullyConnectedOptions>() && SetProduct(InputShape(1).back());
+    return options.weights_format() == schema::WeightsFormat::DEFAULT &&
+           SetWeights(Kind::kConv, 1, 2) && Activation<schema::FullyConnectedOptions>() &&
+           SetProduct(InputShape(1).back());
   }
 
   bool BatchMatmul() {
     const auto& options = OptionsOf<schema::BatchMatMulOptions>(def_);
     const Shape& right = InputShape(1);
-    if (options.adj_x() || right.elements() != right.back() * right.back(1)) return false;
+    if (options.adj_x()) return false;
+    if (!graph_.is_constant(InputId(1)) || right.elements() != right.back() * right.back(1)) {
+      result_.kind = Kind::kMatMul;
+      result_.second = InputId(1);
+      result_.transposes_second = options.adj_y();
+      return ImagesBroadcast();
+    }
+    result_.asymmetric_inputs = options.asymmetric_quantize_inputs();
     result_.filter_layout.output_step = options.adj_y() ? right.back() : 1;
     result_.filter_layout.input_step = options.adj_y() ? 1 : right.back();
     return SetWeights(Kind::kConv, 1, 2) && SetProduct(InputShape(0).back());
@@ -202,6 +226,7 @@ class Describer {
   bool TransposeConv() {
     const auto& options = OptionsOf<schema::TransposeConvOptions>(def_);
     SetInput(2);
+    result_.asymmetric_inputs = true;
     SetDenseLayout(InputShape(1));
     if (!SetWindow(result_.output_shape, options.padding(), {InputShape(1)[1], InputShape(1)[2]},
                    {options.stride_h(), options.stride_w()})) {
@@ -238,14 +263,36 @@ class Describer {
                      {options.stride_h(), options.stride_w()});
   }
 
-  bool SpatialMean() {
-    const ImageShape& in = result_.input_shape;
-    if (InputShape(0).rank() != 4) return false;
-    int axes = 0;
-    for (const int32_t axis : ConstantInts(1)) axes |= 1 << (axis & 3);
+  // Over one block of adjacent axes, leaving aside those of size 1.
+  bool Reduction(bool is_mean) {
+    const Shape& shape = InputShape(0);
+    std::array<bool, kMaxRank> is_reduced = {};
+    for (const int32_t axis : ConstantInts(1)) {
+      if (axis < -shape.rank() || axis >= shape.rank()) return false;
+      is_reduced[axis < 0 ? axis + shape.rank() : axis] = true;
+    }
+    int32_t before = 1;
+    int32_t reduced = 1;
+    int32_t after = 1;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (is_reduced[axis] && shape[axis] > 1 && after > 1) return false;
+      (is_reduced[axis] ? reduced : reduced > 1 ? after : before) *= shape[axis];
+    }
+    if (reduced == 1) return false;
+
+    // The input keeps its own shape where that serves, which saves a change of layout.
+    ImageShape& in = result_.input_shape;
+    if (after == 1) {
+      if (in.channels != reduced) in = {1, before, 1, reduced};
+      result_.kind = Kind::kChannelSum;
+      result_.factor = is_mean ? 1 / static_cast<float>(reduced) : 1;
+      result_.output_shape = {in.images, in.height, in.width, 1};
+      return true;
+    }
+    if (in.images != before || in.channels != after) in = {before, 1, reduced, after};
     result_.kind = Kind::kAveragePool;
-    result_.output_shape = {in.images, 1, 1, in.channels};
-    return axes == 0b0110 && SetWindow(in, Padding::VALID, {in.height, in.width}, {1, 1});
+    result_.output_shape = {before, 1, 1, after};
+    return is_mean && SetWindow(in, Padding::VALID, {in.height, in.width}, {1, 1});
   }
 
   bool ResizeBilinear() {
@@ -270,7 +317,11 @@ class Describer {
     result_.kind = Kind::kBinary;
     result_.binary = function;
     result_.second = InputId(1);
-    // Merged leading axes must broadcast as one.
+    return ImagesBroadcast();
+  }
+
+  // Whether the two inputs' merged leading axes broadcast as one.
+  bool ImagesBroadcast() const {
     const auto fits = [&](size_t index) {
       const int32_t images = ImageShape::Of(InputShape(index)).images;
       return images == 1 || images == result_.output_shape.images;

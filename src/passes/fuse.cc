@@ -8,6 +8,12 @@ namespace {
 
 constexpr int kNone = -1;
 
+bool TakesClamp(Kind kind) {
+  return kind == Kind::kConv || kind == Kind::kDepthwise || kind == Kind::kTransposeConv ||
+         kind == Kind::kMaxPool || kind == Kind::kAveragePool || kind == Kind::kBinary ||
+         kind == Kind::kUnary;
+}
+
 class Fuser {
  public:
   Fuser(const Subgraph& graph, std::vector<Operation> operations, Indices outputs)
@@ -125,9 +131,7 @@ class Fuser {
     if (writer == nullptr || !IsFloat(writer->input)) return;
     const bool is_unary = activation.kind == Kind::kUnary;
     if (is_unary && activation.unary == UnaryFunction::kIdentity) {
-      const bool can_clamp = writer->kind != Kind::kPad && writer->kind != Kind::kReshape &&
-                             writer->kind != Kind::kResizeBilinear;
-      if (can_clamp) TakeOver(activation, *writer);
+      if (TakesClamp(writer->kind)) TakeOver(activation, *writer);
       return;
     }
     const bool can_take_slopes =

@@ -17,13 +17,17 @@ enum class Kind : uint8_t {
   kConv,  // Also fully connected, and depthwise with a multiplier.
   kDepthwise,
   kTransposeConv,
+  kMatMul,  // Each row of `input` is a matrix, multiplied by the same row of `second`.
   kMaxPool,
-  kAveragePool,  // Also a mean over height and width.
+  kAveragePool,  // Also a mean over inner axes.
   kResizeBilinear,
   kPad,  // With zeros.
   kReshape,
   kBinary,
   kUnary,
+  kSoftmax,
+  kChannelSum,  // Times `factor`, which makes it a mean.
+  kConvert,     // QUANTIZE from floats, or DEQUANTIZE to them.
 };
 
 enum class BinaryFunction : uint8_t {
@@ -94,6 +98,7 @@ struct Operation {
   int32_t filter = kNoTensor;
   FilterLayout filter_layout;
   int32_t groups = 1;
+  bool is_matrix_product = false;  // Its pixels are rows, which may be unrelated samples.
   int32_t bias = kNoTensor;
   int32_t slopes = kNoTensor;  // A fused PReLU's constant: one value, or one per channel.
 
@@ -101,6 +106,9 @@ struct Operation {
   UnaryFunction unary = UnaryFunction::kIdentity;
   std::optional<float> leak;    // kLeakyRelu's slope, alone or fused.
   int32_t channel_padding = 0;  // kPad: channels added before the first.
+  float factor = 1;             // kSoftmax's beta, or kChannelSum's.
+  bool transposes_second = false;
+  bool asymmetric_inputs = false;  // How int8 weights have their float inputs quantised.
   bool align_corners = false;
   bool half_pixel_centers = false;
 

@@ -21,7 +21,8 @@ using Tensors = std::vector<int32_t>;
 int32_t AnyChannels(RandomGraph& g) { return g.OneIn(3) ? 8 * g.Between(1, 9) : g.Between(1, 50); }
 
 int32_t AnyImage(RandomGraph& g, int32_t channels) {
-  return g.Input({g.OneIn(5) ? 2 : 1, g.Between(1, 14), g.Between(1, 22), channels});
+  return g.Input(
+      {g.OneIn(5) ? 2 : 1, g.Between(1, 14), g.OneIn(8) ? 1 : g.Between(1, 22), channels});
 }
 
 // The same shape with some axes collapsed to 1 and some leading ones dropped.
@@ -111,6 +112,90 @@ TEST_P(EachType, Arithmetic) {
     outputs.push_back(g.Node(BuiltinOp::kPrelu, {g.Input(shape), operand()}, {}));
     return outputs;
   });
+}
+
+TEST(Cpu, DynamicRangeWeights) {
+  ForSeeds(50, DataType::kFloat32, [](RandomGraph& g) {
+    g.int8_weights = true;
+    const int32_t image = AnyImage(g, AnyChannels(g));
+    RandomGraph::ConvSpec dense = g.AnyWindow(image);
+    dense.outputs = AnyChannels(g);
+    return Tensors{g.Conv(image, dense), g.Conv(image, g.AnyWindow(image)), g.TransposeConv(image),
+                   g.FullyConnected(image, g.shape(image)[3], AnyChannels(g))};
+  });
+}
+
+// A 1x1 convolution large enough for the kernels that must repay a change of form.
+Tensors WidePointwise(RandomGraph& g) {
+  const int32_t image = g.Input({1, g.Between(5, 14), g.Between(9, 40), 2 * g.Between(20, 110)});
+  int32_t result = g.Conv(image, {.outputs = g.Between(30, 90), .activation = g.AnyActivation()});
+  const Tensors shape = g.shape(result);
+  if (g.OneIn(2)) result = g.Node(BuiltinOp::kAdd, {result, g.Input(shape)}, shape);
+  if (g.OneIn(2)) result = g.Node(BuiltinOp::kPrelu, {result, g.Constant({shape[3]})}, shape);
+  return {result};
+}
+
+TEST(Cpu, SparseWeights) {
+  ForSeeds(25, DataType::kFloat32, [](RandomGraph& g) {
+    g.zero_weights = g.Pick({80, 90, 100});
+    return WidePointwise(g);
+  });
+}
+
+TEST(Cpu, FastPrecision) {
+  ForSeeds(25, DataType::kFloat32, [](RandomGraph& g) {
+    g.precision = Precision::kFast;
+    Tensors outputs = WidePointwise(g);
+    const int32_t depth = 2 * g.Between(20, 150);
+    outputs.push_back(
+        g.FullyConnected(g.Input({g.Between(1, 20), depth}), depth, g.Between(20, 99)));
+    return outputs;
+  });
+}
+
+TEST(Cpu, MatrixProducts) {
+  ForSeeds(60, DataType::kFloat32, [](RandomGraph& g) {
+    const Tensors batches = {g.Between(1, 3), g.Between(1, 4)};
+    const int32_t depth = AnyChannels(g);
+    const bool is_transposed = g.OneIn(2);
+    Tensors left = AnyBroadcastOf(g, batches);
+    Tensors right = AnyBroadcastOf(g, batches);
+    left.insert(left.end(), {g.Between(1, 30), depth});
+    right.insert(right.end(), {depth, AnyChannels(g)});
+    if (is_transposed) std::swap(right.back(), right[right.size() - 2]);
+    return Tensors{g.Node(BuiltinOp::kBatchMatmul,
+                          {g.Input(left), g.OneIn(2) ? g.Input(right) : g.Constant(right)}, {},
+                          Options(schema::CreateBatchMatMulOptions, false, is_transposed, false))};
+  });
+}
+
+TEST(Cpu, SoftmaxAndReductions) {
+  ForSeeds(80, DataType::kFloat32, [](RandomGraph& g) {
+    Tensors shape(g.Between(1, 5));
+    Tensors axes;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      shape[axis] = g.Pick({1, 1, 2, 5, axis + 1 == shape.size() ? AnyChannels(g) : 3});
+      if (g.OneIn(2)) axes.push_back(static_cast<int32_t>(g.OneIn(2) ? axis : axis - shape.size()));
+    }
+    const int32_t input = g.Input(shape);
+    const OptionsSpec keeps = Options(schema::CreateReducerOptions, g.OneIn(2));
+    return Tensors{g.Node(BuiltinOp::kSoftmax, {input}, {},
+                          Options(schema::CreateSoftmaxOptions, g.Pick({1.F, 0.3F, 90.F}))),
+                   g.Node(BuiltinOp::kMean, {input, g.Ints(axes)}, {}, keeps),
+                   g.Node(BuiltinOp::kSum, {input, g.Ints(axes)}, {}, keeps)};
+  });
+}
+
+TEST(Cpu, QuantizeAndDequantize) {
+  for (const DataType type : {DataType::kInt8, DataType::kUInt8}) {
+    ForSeeds(20, type, [](RandomGraph& g) {
+      const Tensors shape = {g.Between(1, 5), AnyChannels(g)};
+      const int32_t quantized = g.Node(BuiltinOp::kQuantize, {g.graph.AddInput(shape)}, shape);
+      // Inputs are thousandths, so this scale makes many ties.
+      g.graph.tensors[quantized].scales = {g.Pick({0.002F, 0.0173F})};
+      return Tensors{quantized, g.graph.AddNode(BuiltinOp::kDequantize, {g.Input(shape)})};
+    });
+  }
 }
 
 TEST(Cpu, UnaryFunctions) {

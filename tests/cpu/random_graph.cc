@@ -21,6 +21,14 @@ int32_t OutputSize(const RandomGraph::ConvSpec& spec, int axis, int32_t input) {
                           spec.stride[axis]);
 }
 
+#if defined(__aarch64__)
+// An fp16 sum has 11 bits, and each of a few hundred terms rounds it again.
+constexpr float kFastTolerance = 1e-2F;
+#else
+// Operands keep about 10 bits at a depth of a few hundred, and sums are exact.
+constexpr float kFastTolerance = 2e-3F;
+#endif
+
 using Outputs = std::vector<std::vector<uint8_t>>;
 
 void Run(const ModelFile& file, const HostOptions& options, Outputs& outputs) {
@@ -48,11 +56,13 @@ void Run(const ModelFile& file, const HostOptions& options, Outputs& outputs) {
 // Float sums are taken in another order, so they agree to a few units in the last place of the
 // largest value.
 void ExpectClose(const std::vector<uint8_t>& actual_bytes,
-                 const std::vector<uint8_t>& expected_bytes) {
+                 const std::vector<uint8_t>& expected_bytes, Precision precision) {
   ASSERT_EQ(actual_bytes.size(), expected_bytes.size());
   const auto* actual = reinterpret_cast<const float*>(actual_bytes.data());
   const auto* expected = reinterpret_cast<const float*>(expected_bytes.data());
   const size_t count = actual_bytes.size() / sizeof(float);
+
+  const float tolerance = precision == Precision::kFull ? 1e-5F : kFastTolerance;
   float largest = 1;
   for (size_t at = 0; at < count; ++at) {
     if (std::isfinite(expected[at])) largest = std::max(largest, std::fabs(expected[at]));
@@ -60,7 +70,7 @@ void ExpectClose(const std::vector<uint8_t>& actual_bytes,
   for (size_t at = 0; at < count; ++at) {
     if (actual[at] == expected[at] || (std::isnan(actual[at]) && std::isnan(expected[at])))
       continue;
-    ASSERT_NEAR(actual[at], expected[at], 1e-5F * largest) << "at element " << at;
+    ASSERT_NEAR(actual[at], expected[at], tolerance * largest) << "at element " << at;
   }
 }
 
@@ -115,9 +125,14 @@ int32_t RandomGraph::Constant(const std::vector<int32_t>& shape) { return Weight
 
 int32_t RandomGraph::Weights(const std::vector<int32_t>& shape, int channel_axis, int32_t depth) {
   const float range = 1.5F / std::sqrt(static_cast<float>(depth));
-  if (type_ == DataType::kFloat32) {
+  const DataType type = int8_weights && channel_axis >= 0 ? DataType::kInt8 : type_;
+  if (type == DataType::kFloat32) {
     std::vector<float> values(Count(shape));
-    for (float& value : values) value = range * static_cast<float>(Between(-1000, 1000)) / 1000;
+    for (float& value : values) {
+      value = Between(1, 100) <= zero_weights
+                  ? 0
+                  : range * static_cast<float>(Between(-1000, 1000)) / 1000;
+    }
     if (!OneIn(3)) return graph.AddConstant(shape, values);
     std::vector<Half> halves;
     halves.reserve(values.size());
@@ -128,13 +143,14 @@ int32_t RandomGraph::Weights(const std::vector<int32_t>& shape, int channel_axis
   for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(Between(0, 255));
   const int32_t tensor = graph.AddConstant(shape, bytes);
   TensorSpec& spec = graph.tensors[tensor];
-  spec.type = type_;
+  spec.type = type;
   Quantize(tensor, range / 128);
-  if (type_ == DataType::kInt8 && channel_axis >= 0) {
+  if (type == DataType::kInt8 && channel_axis >= 0) {
     spec.scales.resize(OneIn(4) ? 1 : shape[channel_axis]);
     // Now and then a channel's multiplier is above 1, or nearly 0.
     for (float& scale : spec.scales) {
-      scale = OneIn(40) ? Pick({3.0F, 1e-9F}) : range / static_cast<float>(Between(60, 400));
+      scale = type == type_ && OneIn(40) ? Pick({3.0F, 1e-9F})
+                                         : range / static_cast<float>(Between(60, 400));
     }
     spec.zero_points.assign(spec.scales.size(), 0);
     spec.quantized_axis = channel_axis;
@@ -190,10 +206,11 @@ int32_t RandomGraph::Conv(int32_t image, const ConvSpec& spec) {
 
 int32_t RandomGraph::TransposeConv(int32_t image) {
   const std::vector<int32_t> in = shape(image);
-  const int32_t taps[2] = {Between(1, 5), Between(1, 5)};
-  const int32_t stride[2] = {Between(1, 3), Between(1, 3)};
+  const int32_t most = in[2] == 1 ? 1 : 3;
+  const int32_t stride[2] = {Between(1, 3), Between(1, most)};
+  const int32_t taps[2] = {Between(1, 6), OneIn(2) ? stride[1] : Between(1, 2 * most - 1)};
   const Padding padding = Pick({Padding::SAME, Padding::VALID});
-  std::vector<int32_t> out = {in[0], 0, 0, Between(1, 40)};
+  std::vector<int32_t> out = {in[0], 0, 0, OneIn(3) ? 1 : Between(1, 40)};
   for (int axis = 0; axis < 2; ++axis) {
     out[1 + axis] = (in[1 + axis] - 1) * stride[axis] + Between(0, stride[axis] - 1) +
                     (padding == Padding::SAME ? 1 : taps[axis]);
@@ -245,14 +262,15 @@ void RandomGraph::ExpectBackendAgrees(std::vector<int32_t> outputs) {
     simd::SetActiveTarget(target);
     Outputs alone;
     Outputs threaded;
-    Run(*file, {.threads = 1}, alone);
-    Run(*file, {.threads = 3}, threaded);
+    Run(*file, {.threads = 1, .precision = precision}, alone);
+    Run(*file, {.threads = 3, .precision = precision}, threaded);
     simd::SetActiveTarget(usual);
     ASSERT_EQ(alone.size(), expected.size());
     ASSERT_TRUE(alone == threaded) << "the thread count changed the result";
     for (size_t index = 0; index < expected.size(); ++index) {
       if (graph.tensors[graph.outputs[index]].type == DataType::kFloat32) {
-        ASSERT_NO_FATAL_FAILURE(ExpectClose(alone[index], expected[index])) << "output " << index;
+        ASSERT_NO_FATAL_FAILURE(ExpectClose(alone[index], expected[index], precision))
+            << "output " << index;
       } else {
         ASSERT_TRUE(alone[index] == expected[index]) << "output " << index;
       }

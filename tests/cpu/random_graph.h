@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lissom/base/checked_math.h"
+#include "lissom/base/precision.h"
 #include "support/model_builder.h"
 
 namespace lissom::testing {
@@ -49,6 +50,11 @@ class RandomGraph {
 
   std::vector<int32_t> shape(int32_t tensor) const { return graph.tensors[tensor].shape; }
   DataType type() const { return type_; }
+
+  // How later weights are made. Zeros are given as a percentage; int8 weights need a float graph.
+  int32_t zero_weights = 0;
+  bool int8_weights = false;
+  Precision precision = Precision::kFull;
 
   // Runs it on every SIMD target, with one and with three threads.
   void ExpectBackendAgrees(std::vector<int32_t> outputs);

@@ -108,7 +108,8 @@ Result<BackendKernel*> CpuBackend::Compile(Subgraph& graph, const Partition& par
   operations.reserve(partition.nodes.size());
   for (const int32_t node : partition.nodes) operations.push_back(*passes::Describe(graph, node));
   operations = passes::Fuse(graph, std::move(operations), partition.outputs);
-  LISSOM_ASSIGN(cpu::Program program, cpu::Lower(graph, operations, partition.outputs, precision_));
+  LISSOM_ASSIGN(cpu::Program program,
+                cpu::Lower(graph, std::move(operations), partition.outputs, precision_));
   LISSOM_ASSIGN(cpu::Schedule schedule,
                 cpu::MakeSchedule(program, pool_->threads(), graph.allocator()));
   return new cpu::Kernel(graph, std::move(program), std::move(schedule), *pool_);

@@ -46,7 +46,8 @@ struct Plane {
   int32_t stride = 0;
 
   int32_t Slot(int32_t y) const {
-    return static_cast<int32_t>(static_cast<uint32_t>(y - first_row) % ring_rows);
+    const int32_t row = y - first_row;
+    return row < ring_rows ? row : row % ring_rows;
   }
   template <typename T>
   T* Row(int32_t y) const {
@@ -66,6 +67,12 @@ struct Job {
   // Which share of the output channels to compute; see Layer::channel_shares.
   int32_t share = 0;
   int32_t share_count = 1;
+
+  IndexRange ShareOf(int32_t count) const {
+    if (share_count == 1) return {0, count};
+    return {static_cast<int32_t>(int64_t{count} * share / share_count),
+            static_cast<int32_t>(int64_t{count} * (share + 1) / share_count)};
+  }
 };
 
 struct Layer {
@@ -96,6 +103,13 @@ inline int32_t BandRows(const ImageShape& shape) {
     if (int64_t{rows} * shape.width % kTilePixels == 0) return std::min(rows, shape.height);
   }
   return std::min(least, shape.height);
+}
+
+// The taps inside the input, without WindowAxis's divisions where the window is wholly inside.
+inline IndexRange ValidTaps(const ops::WindowAxis& axis, int32_t output) {
+  const int32_t origin = axis.Origin(output);
+  if (origin >= 0 && origin + (axis.taps - 1) * axis.dilation < axis.input) return {0, axis.taps};
+  return axis.ValidTaps(output);
 }
 
 // The rows that a window reads for a range of output rows.

@@ -5,12 +5,15 @@
 namespace lissom::cpu {
 namespace {
 
+using passes::BinaryFunction;
 using passes::Kind;
 
 // Layers index within a band of rows with 32-bit byte offsets. Larger ops stay portable.
 constexpr int64_t kMaxBandElements = int64_t{1} << 26;
 // Sums of this many products of 8-bit values are exact in a float.
 constexpr int32_t kMaxExactTaps = 256;
+// And a float quotient of this many rounds as the exact one does.
+constexpr int32_t kMaxExactAverage = 1 << 14;
 
 bool IsByte(DataType type) { return type == DataType::kInt8 || type == DataType::kUInt8; }
 
@@ -26,24 +29,77 @@ bool HasModestSizes(const Operation& operation) {
   return extent(operation.window.y, BandRows(out)) * width * channels <= kMaxBandElements;
 }
 
-bool HasSupportedTypes(const Subgraph& graph, const Operation& operation) {
+// A signal that runs down a column has one pixel to a row; along a row it fills whole tiles.
+void TurnColumnIntoRow(Operation& operation) {
+  constexpr int32_t kMaxLength = 4096;  // Longer ones are better left in rows, for threads.
+  ImageShape& in = operation.input_shape;
+  ImageShape& out = operation.output_shape;
+  if (in.width != 1 || out.width != 1 || operation.window.x.taps != 1 || std::max(in.height, out.height) > kMaxLength) return;
+  std::swap(in.height, in.width);
+  std::swap(out.height, out.width);
+  std::swap(operation.window.y, operation.window.x);
+  std::swap(operation.filter_layout.y_step, operation.filter_layout.x_step);
+}
+
+// A transposed convolution with one output channel would use one lane. Its outputs come in groups
+// of `stride` that read the same inputs, so each group can be one pixel with that many channels.
+void TurnPhasesIntoChannels(Operation& operation) {
+  ops::WindowAxis& x = operation.window.x;
+  const int32_t stride = x.stride;
+  if (operation.output_shape.channels != 1 || x.padding % stride != 0 || x.taps % stride != 0 ||
+      x.input % stride != 0) {
+    return;
+  }
+  x = {x.input / stride, x.output, x.taps / stride, 1, 1, x.padding / stride};
+  operation.output_shape.width /= stride;
+  operation.output_shape.channels = stride;
+  operation.filter_layout.output_step = operation.filter_layout.x_step;
+  operation.filter_layout.x_step *= stride;
+}
+
+bool HasSupportedWeights(const Subgraph& graph, const Operation& operation) {
   const DataType type = graph.tensor(operation.input).type;
-  const auto is = [&](int32_t tensor, DataType wanted) {
-    return tensor == kNoTensor || graph.tensor(tensor).type == wanted;
+  const Tensor& filter = graph.tensor(operation.filter);
+  if (type == DataType::kFloat32) {
+    return filter.type == type ||
+           (filter.type == DataType::kInt8 && filter.quantization.scale_count > 0);
+  }
+  const bool is_batch_matmul = graph.node(operation.node).op->code == BuiltinOp::kBatchMatmul;
+  const int64_t taps = int64_t{operation.window.y.taps} * operation.window.x.taps;
+  return IsByte(type) && filter.type == type &&
+         !(is_batch_matmul && filter.quantization.per_channel()) &&
+         (operation.kind != Kind::kDepthwise || taps <= kMaxExactTaps);
+}
+
+bool HasSupportedTypes(const Subgraph& graph, const Operation& operation) {
+  const Tensor& input = graph.tensor(operation.input);
+  const Tensor& output = graph.tensor(operation.output);
+  const auto is_float = [](const Tensor& tensor) { return tensor.type == DataType::kFloat32; };
+  const auto is_affine = [](const Tensor& tensor) {
+    return IsByte(tensor.type) && tensor.quantization.scale_count == 1;
   };
-  if (!is(operation.output, type) || !is(operation.second, type)) return false;
-  if (type == DataType::kFloat32) return is(operation.filter, type) && is(operation.bias, type);
-  if (!IsByte(type)) return false;
-  const bool has_byte_weights = is(operation.filter, type) && is(operation.bias, DataType::kInt32);
+  if (operation.kind == Kind::kConvert) {
+    return (is_float(input) && is_affine(output)) || (is_affine(input) && is_float(output));
+  }
+  if (output.type != input.type ||
+      (operation.second != kNoTensor && graph.tensor(operation.second).type != input.type)) {
+    return false;
+  }
+  if (operation.filter != kNoTensor) return HasSupportedWeights(graph, operation);
+  if (!is_affine(input) || !is_affine(output)) return is_float(input);
   switch (operation.kind) {
-    case Kind::kConv:
-      return has_byte_weights && graph.node(operation.node).op->code != BuiltinOp::kBatchMatmul;
-    case Kind::kDepthwise:
-      return has_byte_weights &&
-             int64_t{operation.window.y.taps} * operation.window.x.taps <= kMaxExactTaps;
     case Kind::kPad:
     case Kind::kReshape:
+    case Kind::kMaxPool:
       return true;
+    case Kind::kAveragePool:
+      return graph.node(operation.node).op->code != BuiltinOp::kMean &&
+             int64_t{operation.window.y.taps} * operation.window.x.taps <= kMaxExactAverage;
+    case Kind::kBinary:
+      return operation.output_shape.channels > 1 &&
+             (operation.binary == BinaryFunction::kAdd ||
+              operation.binary == BinaryFunction::kSubtract ||
+              operation.binary == BinaryFunction::kMultiply);
     default:
       return false;
   }
@@ -64,6 +120,13 @@ Status AddLayers(Builder& builder, const Operation& operation) {
       return AddResize(builder, operation);
     case Kind::kPad:
       return AddPad(builder, operation);
+    case Kind::kMatMul:
+      return AddMatMul(builder, operation);
+    case Kind::kSoftmax:
+    case Kind::kChannelSum:
+      return AddChannelFunction(builder, operation);
+    case Kind::kConvert:
+      return AddConvert(builder, operation);
     case Kind::kReshape:
       return builder.Alias(operation);
     case Kind::kBinary:
@@ -80,10 +143,17 @@ bool CanLower(const Subgraph& graph, const Operation& operation) {
          HasModestSizes(operation);
 }
 
-Result<Program> Lower(Subgraph& graph, const std::vector<Operation>& operations, Indices outputs,
+Result<Program> Lower(Subgraph& graph, std::vector<Operation> operations, Indices outputs,
                       Precision precision) {
   Builder builder(graph, outputs, precision);
-  for (const Operation& operation : operations) {
+  for (Operation& operation : operations) {
+    if (operation.kind == Kind::kDepthwise || operation.kind == Kind::kTransposeConv) {
+      TurnColumnIntoRow(operation);
+    }
+    if (operation.kind == Kind::kTransposeConv &&
+        graph.tensor(operation.filter).type == DataType::kFloat32) {
+      TurnPhasesIntoChannels(operation);
+    }
     if (!HasModestSizes(operation)) return Unsupported("{} is too large", operation.name);
     LISSOM_TRY(AddLayers(builder, operation));
     builder.ReleaseConstants();

@@ -31,7 +31,7 @@ struct Program {
 // Whether Lower has layers for an operation, given its types and sizes.
 bool CanLower(const Subgraph& graph, const passes::Operation& operation);
 
-Result<Program> Lower(Subgraph& graph, const std::vector<passes::Operation>& operations,
-                      Indices outputs, Precision precision);
+Result<Program> Lower(Subgraph& graph, std::vector<passes::Operation> operations, Indices outputs,
+                      Precision precision);
 
 }  // namespace lissom::cpu

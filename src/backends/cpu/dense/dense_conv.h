@@ -1,62 +1,28 @@
-// Convolutions in which each output channel reads many input channels, as panels of channels.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
-#include "backends/cpu/builder.h"
-#include "backends/cpu/layers/requantizer.h"
+#include "backends/cpu/dense/numerics.h"
 
 namespace lissom::cpu {
 
-// A few vectors of output channels, with their weights packed.
-struct Panel {
-  PanelKernel kernel = nullptr;
-  Product product = Product::kFloat;
-  int32_t first_channel = 0;
-  int32_t channels = 0;     // Padded.
-  int32_t first_input = 0;  // The input channels that its groups read.
-  int32_t inputs = 0;
-  int32_t words = 0;  // In each segment.
-  const void* weights = nullptr;
-  const void* bias = nullptr;
-  const float* slopes = nullptr;
-};
-
-// How a convolution reads its input, and the weights that go with that.
+// A convolution in which each output channel reads many input channels.
 //
-// A float 1x1 convolution reads the input in place. Any other first copies the rows that it needs
+// A float 1x1 convolution reads its input in place. Any other first copies the rows that it needs
 // into a staging area, converted and with their border, so that no tile tests for edges.
-struct DensePlan {
-  Product product = Product::kFloat;
-  ops::Window window;
-  bool is_pointwise = false;  // Output pixel i reads input pixel i.
-  bool is_staged = false;
-  int32_t input_stride = 0;      // In elements, in the input and in the staging area.
-  int32_t element_bytes = 4;     // In the staging area.
-  int32_t taps_per_segment = 1;  // A whole filter row, when its pixels are contiguous.
-  std::optional<Requantizer> requantizer;
-  std::vector<Panel> panels;
-  // With byte products and a weight zero point: the term that centring the weights left out.
-  std::optional<Panel> correction;
-  size_t weight_bytes = 0;
-};
-
-// Fills in plan.panels, plan.correction and plan.weight_bytes.
-Status PackPanels(Builder& builder, const Operation& operation, DensePlan& plan);
-
 class DenseConv {
  public:
-  // `band_rows` is the most rows that a job has.
+  // A job has at most `band_rows` rows. With `residual_channels`, its second plane is the residual.
   static Result<DenseConv> Make(Builder& builder, const Operation& operation, const Buffer& input,
                                 int32_t residual_channels, int32_t band_rows);
 
-  // The output's pixels may be any multiple of their padded channels apart, in a job of one row.
+  // In a job of one row, the output's pixels may be any distance apart.
   void Run(const Job& job) const;
 
   size_t scratch_bytes() const { return scratch_bytes_; }
-  size_t weight_bytes() const { return plan_.weight_bytes; }
-  int32_t panel_count() const { return static_cast<int32_t>(plan_.panels.size()); }
+  size_t weight_bytes() const { return weight_bytes_; }
+  int32_t panel_count() const { return static_cast<int32_t>(panels_.size()); }
 
  private:
   // Pixels that go through all panels before the next ones do.
@@ -68,28 +34,37 @@ class DenseConv {
     std::byte* output;
   };
 
-  void ChooseProduct(const Builder& builder, const Operation& operation);
-  void LayOut(int32_t band_rows);
-  void Convert(const std::byte* from, std::byte* to, size_t pixels) const;
+  // Sets the offsets, and returns the size of the staging area.
+  size_t LayOut(int32_t band_rows, int32_t taps_per_segment);
   void StageBand(const Job& job) const;
+  void RunRows(const Job& job, IndexRange rows) const;
   void RunChunk(const Job& job, const Chunk& chunk) const;
 
-  DensePlan plan_;
-  QuantizedKernels quantized_ = {};
+  std::shared_ptr<const Numerics> numerics_;
+  std::vector<Panel> panels_;
+  ops::Window window_;
+  bool is_pointwise_ = false;
+  bool has_float_sums_ = false;
+  int32_t input_stride_ = 0;   // In elements, in the input and in the staging area.
+  int32_t element_bytes_ = 0;  // Of the input and the output.
+  int32_t staged_bytes_ = 0;   // Of a staged element.
+  int32_t padded_channels_ = 0;
+  int32_t residual_channels_ = 0;
+  const float* slopes_ = nullptr;
   bool clamps_ = false;
   ops::Clamp<float> clamp_ = {};
-  int32_t residual_channels_ = 0;
-  int32_t padded_channels_ = 0;
-  uint8_t staging_flip_ = 0;
-  uint8_t border_byte_ = 0;
+
   int32_t chunk_pixels_ = 0;
   int32_t staged_width_ = 0;
   int32_t staged_row_step_ = 1;  // Input rows from one staged row to the next.
   std::vector<int32_t> pixel_offsets_;
   std::vector<int32_t> segment_offsets_;
+  // The scratch memory starts with the staging area.
   size_t sums_offset_ = 0;
   size_t corrections_offset_ = 0;
+  size_t scales_offset_ = 0;
   size_t scratch_bytes_ = 0;
+  size_t weight_bytes_ = 0;
 };
 
 }  // namespace lissom::cpu

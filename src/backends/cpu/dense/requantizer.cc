@@ -1,16 +1,13 @@
-#include "backends/cpu/layers/requantizer.h"
+#include "backends/cpu/dense/requantizer.h"
 
 namespace lissom::cpu {
 namespace {
 
-ByteReading ReadingOf(DataType type, int32_t zero_point) {
-  return type == DataType::kInt8 ? ByteReading{0x80, zero_point + 128} : ByteReading{0, zero_point};
-}
-
 ops::LayerKind KindOf(BuiltinOp code) {
   if (code == BuiltinOp::kDepthwiseConv2d) return ops::LayerKind::kDepthwise;
-  return code == BuiltinOp::kFullyConnected ? ops::LayerKind::kMatrixProduct
-                                            : ops::LayerKind::kConvolution;
+  return code == BuiltinOp::kFullyConnected || code == BuiltinOp::kBatchMatmul
+             ? ops::LayerKind::kMatrixProduct
+             : ops::LayerKind::kConvolution;
 }
 
 }  // namespace
@@ -30,24 +27,28 @@ Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operati
   int32_t* const significands = bias + padded;
   int32_t* const left_shifts = significands + padded;
   int32_t* const right_shifts = left_shifts + padded;
+  std::fill_n(right_shifts, padded, 1);
   bool shifts_left = false;
+  bool is_rectified = layer.clamp.min >= layer.output_zero_point;
   for (int32_t channel = 0; channel < channels; ++channel) {
     const ops::Multiplier& multiplier = layer.multiplier(channel);
     significands[channel] = multiplier.significand;
     left_shifts[channel] = std::max(multiplier.shift, 0);
-    right_shifts[channel] = std::max(-multiplier.shift, 0);
+    if (multiplier.significand != 0) right_shifts[channel] = std::max(-multiplier.shift, 0);
     shifts_left |= multiplier.shift > 0;
+    is_rectified &= multiplier.shift < 0 || multiplier.significand == 0;
   }
   if (operation.bias != kNoTensor) {
     LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
     std::copy_n(stored->as<int32_t>(), channels, bias);
   }
-  return Requantizer{.input = ReadingOf(input.type, layer.input_zero_point),
-                     .weights = ReadingOf(filter.type, layer.weight_zero_point),
+  return Requantizer{.input = ByteReading::Of(input.type, layer.input_zero_point),
+                     .weights = ByteReading::Of(filter.type, layer.weight_zero_point),
                      .args = {.bias = bias,
                               .significands = significands,
                               .left_shifts = shifts_left ? left_shifts : nullptr,
                               .right_shifts = right_shifts,
+                              .is_rectified = is_rectified,
                               .zero_point = layer.output_zero_point,
                               .clamp = layer.clamp}};
 }

@@ -88,7 +88,7 @@ void Tiled(const WindowArgs& args, const Job& job) {
   task.input_width = x_axis.input;
   task.output_width = x_axis.output;
   for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {
-    const IndexRange taps = y_axis.ValidTaps(y);
+    const IndexRange taps = ValidTaps(y_axis, y);
     task.row_count = taps.size();
     task.weights = args.weights + (1 + taps.begin * kTaps) * kStep;
     for (int32_t phase = 0; phase < std::min(phases, x_axis.output); ++phase) {
@@ -113,49 +113,73 @@ void Tiled(const WindowArgs& args, const Job& job) {
   }
 }
 
-// kVectors vectors of channels of one pixel, for any window.
-template <class D, int kVectors>
-HWY_INLINE void Pixel(const WindowArgs& args, const Job& job, int32_t y, int32_t x,
-                      int32_t channel) {
+// kPixels pixels with the same valid taps, and kVectors vectors of their channels, for any window.
+template <class D, int kPixels, int kVectors>
+HWY_INLINE void Block(const WindowArgs& args, const Job& job, int32_t y, int32_t x,
+                      IndexRange y_taps, IndexRange x_taps, int32_t channel) {
   const D d;
   constexpr int kStep = kLanesOf<D>;
   const auto& [y_axis, x_axis] = args.window;
-  const IndexRange y_taps = y_axis.ValidTaps(y);
-  const IndexRange x_taps = x_axis.ValidTaps(x);
+  const ptrdiff_t channels = args.channels;
+  const ptrdiff_t pixel_step = channels * x_axis.stride;
   const ptrdiff_t vector_step = (1 + ptrdiff_t{y_axis.taps} * x_axis.taps) * kStep;
   const float* bias = args.weights + channel / kStep * vector_step;
-  hn::Vec<D> sums[kVectors];
-  LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] = hn::LoadU(d, bias + v * vector_step);
+  hn::Vec<D> sums[kVectors][kPixels];
+  LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) sums[v][p] =
+        hn::LoadU(d, bias + v * vector_step);
+  }
   for (int32_t ky = y_taps.begin; ky < y_taps.end; ++ky) {
     const float* row = job.input.Row<float>(y_axis.Origin(y) + ky * y_axis.dilation) + channel;
     for (int32_t kx = x_taps.begin; kx < x_taps.end; ++kx) {
-      const float* input = row + ptrdiff_t{x_axis.Origin(x) + kx * x_axis.dilation} * args.channels;
+      const float* input = row + (x_axis.Origin(x) + kx * x_axis.dilation) * channels;
       const float* weights = bias + (1 + ptrdiff_t{ky} * x_axis.taps + kx) * kStep;
       LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[v] = hn::MulAdd(hn::LoadU(d, input + v * kStep),
-                             hn::LoadU(d, weights + v * vector_step), sums[v]);
+        const auto weight = hn::LoadU(d, weights + v * vector_step);
+        LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+          sums[v][p] =
+              hn::MulAdd(hn::LoadU(d, input + p * pixel_step + v * kStep), weight, sums[v][p]);
+        }
       }
     }
   }
-  float* output = job.output.Row<float>(y) + ptrdiff_t{x} * args.channels + channel;
+  float* output = job.output.Row<float>(y) + x * channels + channel;
+  const auto min = hn::Set(d, args.clamp.min);
+  const auto max = hn::Set(d, args.clamp.max);
+  const bool clamps = args.clamps;
   LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
-    if (args.clamps) {
-      sums[v] = Clamped(sums[v], hn::Set(d, args.clamp.min), hn::Set(d, args.clamp.max));
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+      hn::StoreU(clamps ? Clamped(sums[v][p], min, max) : sums[v][p], d,
+                 output + p * channels + v * kStep);
     }
-    hn::StoreU(sums[v], d, output + v * kStep);
   }
 }
 
 template <class D>
 void AnyWindow(const WindowArgs& args, const Job& job) {
   constexpr int kStep = kLanesOf<D>;
+  constexpr int kPixels = 8;
+  const ops::WindowAxis& x_axis = args.window.x;
   for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {
-    for (int32_t x = 0; x < args.window.x.output; ++x) {
+    const IndexRange y_taps = ValidTaps(args.window.y, y);
+    for (int32_t x = 0; x < x_axis.output;) {
+      const IndexRange x_taps = ValidTaps(x_axis, x);
       int32_t channel = 0;
-      for (; channel + 4 * kStep <= args.channels; channel += 4 * kStep) {
-        Pixel<D, 4>(args, job, y, x, channel);
+      if (x + kPixels <= x_axis.output && x_taps.size() == x_axis.taps &&
+          ValidTaps(x_axis, x + kPixels - 1).size() == x_axis.taps) {
+        for (; channel < args.channels; channel += kStep) {
+          Block<D, kPixels, 1>(args, job, y, x, y_taps, x_taps, channel);
+        }
+        x += kPixels;
+        continue;
       }
-      for (; channel < args.channels; channel += kStep) Pixel<D, 1>(args, job, y, x, channel);
+      for (; channel + 4 * kStep <= args.channels; channel += 4 * kStep) {
+        Block<D, 1, 4>(args, job, y, x, y_taps, x_taps, channel);
+      }
+      for (; channel < args.channels; channel += kStep) {
+        Block<D, 1, 1>(args, job, y, x, y_taps, x_taps, channel);
+      }
+      ++x;
     }
   }
 }

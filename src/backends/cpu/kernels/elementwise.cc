@@ -1,4 +1,4 @@
-// Element-wise float functions.
+// Element-wise functions.
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/elementwise.cc"
 #include <hwy/foreach_target.h>
 
-#include "backends/cpu/kernels/vectors-inl.h"
+#include "backends/cpu/kernels/integers-inl.h"
 
 // After the line above, which includes highway.h.
 #include <hwy/contrib/math/math-inl.h>
@@ -65,33 +65,105 @@ struct Unary {
   }
 };
 
-// `length` is at least one vector. The last vector overlaps the one before rather than overrun.
+// Computes one vector of floats.
 template <class Function, class D>
-HWY_INLINE void Runs(const ElementwiseArgs& args) {
-  const D d;
-  constexpr ptrdiff_t kStep = kLanesOf<D>;
-  const ElementwiseArgs own = args;  // Stores cannot change a copy, so it stays in registers.
-  const auto min = hn::Set(d, own.clamp.min);
-  const auto max = hn::Set(d, own.clamp.max);
-  for (ptrdiff_t run = 0; run < own.runs; ++run) {
-    const float* left = own.left.data + run * own.left.run_step;
-    const float* right = own.right.data + run * own.right.run_step;
-    float* output = own.output + run * own.length;
-    for (ptrdiff_t next = 0; next < own.length; next += kStep) {
-      const ptrdiff_t at = std::min(next, own.length - kStep);
-      const auto value =
-          Function::Apply(d, own.left.is_scalar ? hn::Set(d, *left) : hn::LoadU(d, left + at),
-                          own.right.is_scalar ? hn::Set(d, *right) : hn::LoadU(d, right + at));
-      hn::StoreU(own.clamps ? Clamped(value, min, max) : value, d, output + at);
+class FloatStep {
+ public:
+  using Element = float;
+  HWY_INLINE explicit FloatStep(const ElementwiseArgs& args)
+      : clamps_(args.clamps),
+        min_(hn::Set(D(), args.clamp.min)),
+        max_(hn::Set(D(), args.clamp.max)) {}
+
+  HWY_INLINE hn::Vec<D> Load(const float* from, int /*side*/) const { return hn::LoadU(D(), from); }
+  HWY_INLINE hn::Vec<D> Repeat(const float* from, int /*side*/) const {
+    return hn::Set(D(), *from);
+  }
+  HWY_INLINE void Store(hn::Vec<D> left, hn::Vec<D> right, float* to) const {
+    const auto value = Function::Apply(D(), left, right);
+    hn::StoreU(clamps_ ? Clamped(value, min_, max_) : value, D(), to);
+  }
+
+ private:
+  bool clamps_;
+  hn::Vec<D> min_;
+  hn::Vec<D> max_;
+};
+
+// The same for 8-bit values, as in ops::QuantizedSum and ops::QuantizedProduct.
+template <BinaryFunction kFunction, class D>
+class ByteStep {
+  using V = hn::Vec<D>;
+
+ public:
+  using Element = uint8_t;
+  HWY_INLINE explicit ByteStep(const ElementwiseArgs& args)
+      : params_(*args.quantized),
+        readings_{ByteReading::Of(args.byte_type, params_.a.zero_point),
+                  ByteReading::Of(args.byte_type, params_.b.zero_point)} {}
+
+  HWY_INLINE V Load(const uint8_t* from, int side) const {
+    return LoadBytes(D(), from, readings_[side]);
+  }
+  HWY_INLINE V Repeat(const uint8_t* from, int side) const {
+    return hn::Set(D(), readings_[side](*from));
+  }
+  HWY_INLINE void Store(V left, V right, uint8_t* to) const {
+    const D d;
+    if constexpr (kFunction != BinaryFunction::kMultiply) {
+      left = Apply(params_.a.multiplier, hn::ShiftLeftSame(left, params_.a.left_shift));
+      right = Apply(params_.b.multiplier, hn::ShiftLeftSame(right, params_.b.left_shift));
+    }
+    const ops::Requantize& output = params_.output;
+    const V value = hn::Add(Apply(output.multiplier, Binary<kFunction>::Apply(d, left, right)),
+                            hn::Set(d, output.zero_point));
+    StoreBytes(Clamped(value, hn::Set(d, output.clamp.min), hn::Set(d, output.clamp.max)), d, to);
+  }
+
+ private:
+  static HWY_INLINE V Apply(ops::Multiplier multiplier, V value) {
+    return LaneMultipliers<D>(hn::Set(D(), multiplier.significand),
+                              hn::Set(D(), std::max(-multiplier.shift, 0)))
+        .Apply(hn::ShiftLeftSame(value, std::max(multiplier.shift, 0)));
+  }
+
+  ops::QuantizedSum params_;
+  ByteReading readings_[2];
+};
+
+// `length` is at least kStep. Takes a copy, which stores cannot change, to keep it in registers.
+template <class Step, int kStep>
+HWY_INLINE void Runs(const ElementwiseArgs args) {
+  using T = typename Step::Element;
+  const Step step(args);
+  for (ptrdiff_t run = 0; run < args.runs; ++run) {
+    const T* left = static_cast<const T*>(args.left.data) + run * args.left.run_step;
+    const T* right = static_cast<const T*>(args.right.data) + run * args.right.run_step;
+    T* output = static_cast<T*>(args.output) + run * args.length;
+    LISSOM_FOR_VECTORS(at, args.length, kStep) {
+      step.Store(args.left.is_scalar ? step.Repeat(left, 0) : step.Load(left + at, 0),
+                 args.right.is_scalar ? step.Repeat(right, 1) : step.Load(right + at, 1),
+                 output + at);
     }
   }
 }
 
 template <class Function>
 void Elementwise(const ElementwiseArgs& args) {
-  if (args.length >= kLanes) return Runs<Function, Wide>(args);
-  if (kGranule < kLanes && args.length >= kGranule) return Runs<Function, Narrow>(args);
-  Runs<Function, hn::CappedTag<float, 1>>(args);
+  if (args.length >= kLanes) return Runs<FloatStep<Function, Wide>, kLanes>(args);
+  if (kGranule < kLanes && args.length >= kGranule) {
+    return Runs<FloatStep<Function, Narrow>, kGranule>(args);
+  }
+  Runs<FloatStep<Function, hn::CappedTag<float, 1>>, 1>(args);
+}
+
+// Runs are at least a granule long.
+template <BinaryFunction kFunction>
+void ByteElementwise(const ElementwiseArgs& args) {
+  if (kGranule < kLanes && args.length < kLanes) {
+    return Runs<ByteStep<kFunction, hn::RebindToSigned<Narrow>>, kGranule>(args);
+  }
+  Runs<ByteStep<kFunction, hn::RebindToSigned<Wide>>, kLanes>(args);
 }
 
 }  // namespace
@@ -112,6 +184,12 @@ ElementwiseKernel SelectBinary(BinaryFunction function) {
 #undef LISSOM_CASE
   }
   return nullptr;
+}
+
+ElementwiseKernel SelectByte(BinaryFunction function) {
+  if (function == BinaryFunction::kAdd) return ByteElementwise<BinaryFunction::kAdd>;
+  if (function == BinaryFunction::kSubtract) return ByteElementwise<BinaryFunction::kSubtract>;
+  return ByteElementwise<BinaryFunction::kMultiply>;
 }
 
 ElementwiseKernel SelectUnary(UnaryFunction function) {
@@ -135,6 +213,7 @@ ElementwiseKernel SelectUnary(UnaryFunction function) {
 }
 #else
 ElementwiseKernel SelectBinary(passes::BinaryFunction) { return nullptr; }
+ElementwiseKernel SelectByte(passes::BinaryFunction) { return nullptr; }
 ElementwiseKernel SelectUnary(passes::UnaryFunction) { return nullptr; }
 #endif
 
@@ -146,6 +225,9 @@ namespace lissom::cpu {
 
 ElementwiseKernel SelectBinaryKernel(passes::BinaryFunction function) {
   return LISSOM_SIMD_SELECT(SelectBinary)(function);
+}
+ElementwiseKernel SelectByteKernel(passes::BinaryFunction function) {
+  return LISSOM_SIMD_SELECT(SelectByte)(function);
 }
 ElementwiseKernel SelectUnaryKernel(passes::UnaryFunction function) {
   return LISSOM_SIMD_SELECT(SelectUnary)(function);

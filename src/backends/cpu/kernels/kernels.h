@@ -6,10 +6,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "backends/cpu/layer.h"
+#include "ops/math/quantized_arithmetic.h"
 
 namespace lissom::cpu {
+
+// How a panel multiplies. Inputs and weights come in 32-bit words of one, two or four values.
+enum class Product : uint8_t {
+  kFloat,
+  kHalfWeights,  // As kFloat, with weights stored as fp16.
+  kInt16Pairs,
+  kHalfPairs,  // Arm only. The sums too are pairs of fp16 values.
+  kByteQuads,
+  kInt16Dots,  // What SelectPanelKernel makes of kInt16Pairs where one instruction does it.
+};
 
 struct VectorInfo {
   int32_t lanes = 0;          // 32-bit values in a vector; 0 when this processor has no kernels.
@@ -18,18 +30,12 @@ struct VectorInfo {
   bool loads_half = false;    // Widens fp16 cheaply.
   bool has_byte_dot = false;  // Multiplies four bytes by four in each lane.
   bool byte_dot_is_signed = false;  // Its inputs are int8 rather than uint8.
+  // The fastest product of 16-bit operands, if there is one that beats floats.
+  std::optional<Product> fast_product;
 };
 VectorInfo ActiveVectorInfo();
 
 // ---- Dense convolution: a panel of output channels for a list of pixels.
-
-// How a panel multiplies. Inputs and weights come in 32-bit words of one, two or four values.
-enum class Product : uint8_t {
-  kFloat,
-  kHalfWeights,  // As kFloat, with weights stored as fp16.
-  kInt16Pairs,
-  kByteQuads,
-};
 
 struct PanelArgs {
   // Pixel p reads `words` words at input + pixel_offsets[p] + segment_offsets[s], for each segment.
@@ -56,6 +62,49 @@ using PanelKernel = void (*)(const PanelArgs&);
 inline constexpr int kMaxPanelVectors = 3;
 // For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules.
 PanelKernel SelectPanelKernel(Product product, int32_t channels);
+
+// How one pixel's inputs were narrowed: real = scale * (stored - zero_point).
+struct PixelScale {
+  float scale;
+  int32_t zero_point;
+};
+
+// Turns a panel's sums into floats, then finishes them as a float panel would.
+struct RescaleArgs {
+  const void* sums;  // Null to finish the floats that are already in the output.
+  int32_t sum_stride;
+  int32_t channels;  // Padded.
+  const PixelScale* pixel_scales;
+  int32_t pixel_scale_step;
+  const float* channel_scales;
+  const int32_t* weight_sums;  // Null when the zero points are already taken out.
+};
+using RescaleKernel = void (*)(const RescaleArgs&, const PanelArgs&);
+RescaleKernel SelectRescaleKernel(Product product);
+
+// ---- 1x1 convolution with mostly zero weights, which has pixels in its vectors.
+
+struct SparseArgs {
+  static constexpr int32_t kVectors = 4;  // Of pixels, at most.
+  static constexpr int32_t kSlice = 96;   // Input channels that stay in the L1 cache together.
+  struct Weight {
+    float value;
+    int32_t offset;  // (input channel % kSlice) * kVectors * lanes.
+  };
+  const float* input;  // Padded, as is the output.
+  int32_t input_stride;
+  int32_t input_channels;
+  int32_t pixels;
+  IndexRange channels;    // Multiples of 4.
+  const Weight* weights;  // By slice, then by output channel.
+  const int32_t* starts;  // In `weights`: [slice][output_stride], and one more for the end.
+  const float* bias;
+  float* output;
+  int32_t output_stride;
+  float* scratch;  // (kSlice + output_stride) * kVectors vectors.
+};
+using SparseKernel = void (*)(const SparseArgs&);
+SparseKernel SelectSparseKernel();
 
 // ---- Windows over padded float pixels. Each computes job.rows.
 
@@ -93,32 +142,75 @@ struct BlendArgs {
 using BlendKernel = void (*)(const BlendArgs&);
 BlendKernel SelectBlendKernel(int32_t channels);
 
-// ---- Element-wise float functions, over `runs` runs of `length` values.
-
-struct ElementwiseArgs {
-  struct Operand {
-    const float* data;
-    ptrdiff_t run_step;
-    bool is_scalar;  // One value for a whole run.
-  };
-  Operand left;
-  Operand right;  // A unary function's is its constant.
-  float* output;
-  ptrdiff_t runs;
-  ptrdiff_t length;
-  bool clamps;
-  ops::Clamp<float> clamp;
-};
-using ElementwiseKernel = void (*)(const ElementwiseArgs&);
-ElementwiseKernel SelectBinaryKernel(passes::BinaryFunction function);
-ElementwiseKernel SelectUnaryKernel(passes::UnaryFunction function);
-
-// ---- Quantised values.
+// ---- Element-wise functions, over `runs` runs of `length` values.
 
 // Reads int8 or uint8 values as (byte ^ flip) - offset.
 struct ByteReading {
   uint8_t flip;
   int32_t offset;
+
+  static ByteReading Of(DataType type, int32_t zero_point) {
+    if (type == DataType::kInt8) return {0x80, zero_point + 128};
+    return {0, zero_point};
+  }
+  int32_t operator()(uint8_t byte) const { return (byte ^ flip) - offset; }
+};
+
+struct ElementwiseArgs {
+  struct Operand {
+    const void* data;
+    ptrdiff_t run_step;
+    bool is_scalar;  // One value for a whole run.
+  };
+  Operand left;
+  Operand right;  // A unary function's is its constant.
+  void* output;
+  ptrdiff_t runs;
+  ptrdiff_t length;
+  bool clamps;
+  ops::Clamp<float> clamp;
+  // For 8-bit values. A product uses only the zero points of `a` and `b`.
+  DataType byte_type;
+  const ops::QuantizedSum* quantized;
+};
+using ElementwiseKernel = void (*)(const ElementwiseArgs&);
+ElementwiseKernel SelectBinaryKernel(passes::BinaryFunction function);
+ElementwiseKernel SelectUnaryKernel(passes::UnaryFunction function);
+// For kAdd, kSubtract and kMultiply, on runs of at least a granule.
+ElementwiseKernel SelectByteKernel(passes::BinaryFunction function);
+
+// ---- Functions along the channels of float pixels.
+
+struct ChannelArgs {
+  const float* input;
+  int32_t input_stride;
+  int32_t pixels;
+  int32_t channels;
+  float factor;
+  float* output;
+  int32_t output_stride;
+};
+struct ChannelKernels {
+  void (*softmax)(const ChannelArgs&);  // Of factor * input.
+  void (*sum)(const ChannelArgs&);      // Times factor.
+  // The least and the greatest of all the pixels' values and zero.
+  ops::Clamp<float> (*range)(const ChannelArgs&);
+  // Writes VectorInfo::fast_product's operands, scaled so that the largest magnitude is `factor`.
+  // Returns the scale that undoes it. Needs at least a vector of channels.
+  float (*narrow)(const ChannelArgs&);
+};
+ChannelKernels SelectChannelKernels();
+
+// ---- Quantised values.
+
+// stored = clamp(round(value * factor + before) + after), with ties away from zero.
+struct QuantizeArgs {
+  float factor;
+  bool divides;  // By `factor`, instead.
+  float before;
+  ops::Clamp<float> clamp;  // Of the rounded value.
+  int32_t after;
+  float scale;  // For a float result only, which is multiplied by it.
 };
 
 struct RequantizeArgs {
@@ -132,6 +224,7 @@ struct RequantizeArgs {
   const int32_t* significands;
   const int32_t* left_shifts;  // Null when all are 0.
   const int32_t* right_shifts;
+  bool is_rectified;  // Every right shift is at least 1, and no output is below the zero point.
   int32_t zero_point;
   ops::Clamp<int32_t> clamp;
   uint8_t* output;
@@ -139,9 +232,13 @@ struct RequantizeArgs {
 };
 
 struct QuantizedKernels {
-  void (*to_float)(const uint8_t* from, ByteReading reading, float* to, size_t count);
+  void (*to_float)(const uint8_t* from, ByteReading reading, float scale, float* to, size_t count);
   void (*to_int16)(const uint8_t* from, ByteReading reading, int16_t* to, size_t count);
+  // With no flip it also beats memcpy, which takes a slow start on rows of a few kilobytes.
   void (*flip_bytes)(const uint8_t* from, uint8_t flip, uint8_t* to, size_t count);
+  void (*quantize_to_bytes)(const float* from, const QuantizeArgs&, uint8_t* to, size_t count);
+  void (*quantize_to_int16)(const float* from, const QuantizeArgs&, int16_t* to, size_t count);
+  void (*quantize_to_floats)(const float* from, const QuantizeArgs&, float* to, size_t count);
   void (*requantize_ints)(const RequantizeArgs&);
   void (*requantize_floats)(const RequantizeArgs&);
 };

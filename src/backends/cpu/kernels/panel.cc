@@ -39,6 +39,10 @@ HWY_INLINE V Accumulate(V sum, V input, V weights) {
     return hn::MulAdd(input, weights, sum);
   } else if constexpr (kProduct == Product::kInt16Pairs) {
     return AddPairProducts(sum, input, weights);
+  } else if constexpr (kProduct == Product::kInt16Dots) {
+    return AddPairDots(sum, input, weights);
+  } else if constexpr (kProduct == Product::kHalfPairs) {
+    return AddHalfProducts(sum, input, weights);
   } else {
     return AddQuadProducts(sum, input, weights);
   }
@@ -154,6 +158,81 @@ PanelKernel PanelOf(int32_t channels) {
   return kByVectors[channels / kLanesOf<D> - 1];
 }
 
+// kPixels pixels of the one vector of channels at which `args` and `panel` point.
+template <Product kProduct, class D, int kPixels>
+HWY_INLINE void RescaleTile(const RescaleArgs& args, const PanelArgs& panel, ptrdiff_t pixel) {
+  const D d;
+  const hn::RebindToSigned<D> ints;
+  float* output = static_cast<float*>(panel.output) + pixel * panel.output_stride;
+  hn::Vec<D> values[kPixels][1];
+  LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
+    if constexpr (kProduct == Product::kFloat) {
+      values[p][0] = hn::LoadU(d, output + p * panel.output_stride);
+    } else {
+      const PixelScale& input = args.pixel_scales[(pixel + p) * args.pixel_scale_step];
+      auto sums =
+          hn::LoadU(ints, static_cast<const int32_t*>(args.sums) + (pixel + p) * args.sum_stride);
+      if constexpr (kProduct == Product::kByteQuads) {
+        sums = hn::Sub(sums,
+                       hn::Mul(hn::Set(ints, input.zero_point), hn::LoadU(ints, args.weight_sums)));
+      }
+      if constexpr (kProduct == Product::kHalfPairs) {
+        values[p][0] = AddHalfPairs(sums);
+      } else {
+        values[p][0] = hn::ConvertTo(d, sums);
+      }
+      values[p][0] = hn::MulAdd(values[p][0],
+                                hn::Mul(hn::Set(d, input.scale), hn::LoadU(d, args.channel_scales)),
+                                hn::LoadU(d, static_cast<const float*>(panel.bias)));
+    }
+  }
+  Finish(d, panel, static_cast<int32_t>(pixel), values);
+  LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
+    hn::StoreU(values[p][0], d, output + p * panel.output_stride);
+  }
+}
+
+// Takes copies, which stores cannot change, so that they stay in registers.
+template <Product kProduct, class D>
+HWY_INLINE void RescaleColumn(RescaleArgs args, PanelArgs panel, int32_t channel) {
+  if constexpr (kProduct != Product::kFloat) {
+    args.sums = static_cast<const int32_t*>(args.sums) + channel;
+    args.channel_scales += channel;
+    panel.bias = static_cast<const float*>(panel.bias) + channel;
+  }
+  if constexpr (kProduct == Product::kByteQuads) args.weight_sums += channel;
+  panel.output = static_cast<float*>(panel.output) + channel;
+  panel.residual_channels -= channel;
+  panel.residual = panel.residual_channels > 0 ? panel.residual + channel : nullptr;
+  if (panel.slopes != nullptr) panel.slopes += channel;
+  constexpr int kPixels = kRegisters / 4;
+  ptrdiff_t pixel = 0;
+  for (; pixel + kPixels <= panel.pixels; pixel += kPixels) {
+    RescaleTile<kProduct, D, kPixels>(args, panel, pixel);
+  }
+  for (; pixel < panel.pixels; ++pixel) RescaleTile<kProduct, D, 1>(args, panel, pixel);
+}
+
+template <Product kProduct>
+void Rescale(const RescaleArgs& args, const PanelArgs& panel) {
+  int32_t channel = 0;
+  for (; channel + kLanes <= args.channels; channel += kLanes) {
+    RescaleColumn<kProduct, Wide>(args, panel, channel);
+  }
+  if (kGranule < kLanes && channel < args.channels) {
+    RescaleColumn<kProduct, Narrow>(args, panel, channel);
+  }
+}
+
+std::optional<Product> FastProduct() {
+#if defined(__x86_64__) || defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
+  return kFastProduct;
+#elif defined(__aarch64__) && defined(__linux__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0) return kFastProduct;
+#endif
+  return std::nullopt;
+}
+
 bool HasByteDot() {
 #if defined(__x86_64__)
   return kCanByteDot && __builtin_cpu_supports("avx512vnni");
@@ -170,7 +249,12 @@ bool HasByteDot() {
 
 PanelKernel SelectPanel(Product product, int32_t channels) {
   using WideInts = hn::ScalableTag<int32_t>;
+#if defined(__x86_64__) && HWY_TARGET == HWY_AVX3
+  if (product == Product::kInt16Pairs && HasByteDot())
+    return PanelOf<Product::kInt16Dots, WideInts>(channels);
+#endif
   if (product == Product::kInt16Pairs) return PanelOf<Product::kInt16Pairs, WideInts>(channels);
+  if (product == kFastProduct) return PanelOf<kFastProduct, WideInts>(channels);
   if constexpr (kCanByteDot) {
     if (product == Product::kByteQuads) return PanelOf<Product::kByteQuads, WideInts>(channels);
   }
@@ -184,16 +268,27 @@ PanelKernel SelectPanel(Product product, int32_t channels) {
   return PanelOf<Product::kFloat, Wide>(channels);
 }
 
+RescaleKernel SelectRescale(Product product) {
+  if (product == Product::kInt16Pairs) return Rescale<Product::kInt16Pairs>;
+  if (product == kFastProduct) return Rescale<kFastProduct>;
+  if constexpr (kCanByteDot) {
+    if (product == Product::kByteQuads) return Rescale<Product::kByteQuads>;
+  }
+  return Rescale<Product::kFloat>;
+}
+
 VectorInfo Info() {
   return {.lanes = kLanes,
           .granule = kGranule,
           .panel_vectors = kRegisters == 32 ? 3 : 2,
           .loads_half = kLoadsHalf,
           .has_byte_dot = HasByteDot(),
-          .byte_dot_is_signed = HWY_ARCH_ARM != 0};
+          .byte_dot_is_signed = HWY_ARCH_ARM != 0,
+          .fast_product = FastProduct()};
 }
 #else
 PanelKernel SelectPanel(Product, int32_t) { return nullptr; }
+RescaleKernel SelectRescale(Product) { return nullptr; }
 VectorInfo Info() { return {}; }
 #endif
 
@@ -202,6 +297,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace lissom::cpu {
+
+RescaleKernel SelectRescaleKernel(Product product) {
+  return LISSOM_SIMD_SELECT(SelectRescale)(product);
+}
 
 VectorInfo ActiveVectorInfo() { return LISSOM_SIMD_SELECT(Info)(); }
 

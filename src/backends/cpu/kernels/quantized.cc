@@ -8,90 +8,110 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/quantized.cc"
 #include <hwy/foreach_target.h>
 
-#include "backends/cpu/kernels/vectors-inl.h"
+#include "backends/cpu/kernels/integers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lissom::cpu::HWY_NAMESPACE {
 #if LISSOM_HAS_VECTORS
 namespace {
 
-// The last vector overlaps the one before rather than overrun.
-template <typename To>
-void Widen(const uint8_t* from, ByteReading reading, To* to, size_t count) {
-  const hn::ScalableTag<To> d;
-  const hn::RebindToSigned<decltype(d)> ints;
-  const hn::Rebind<uint8_t, decltype(d)> bytes;
-  constexpr size_t kStep = kLanesOf<decltype(d)>;
-  if (count < kStep) {
-    for (size_t i = 0; i < count; ++i) {
-      to[i] = static_cast<To>((from[i] ^ reading.flip) - reading.offset);
-    }
-    return;
+// Converts `count` values with `Step`, which handles one vector of any width.
+template <class D, class Step>
+HWY_INLINE void ForVectors(size_t count, const Step step) {
+  const auto length = static_cast<ptrdiff_t>(count);
+  if (length >= kLanesOf<D>) {
+    LISSOM_FOR_VECTORS(at, length, kLanesOf<D>) step(D(), at);
+  } else {
+    for (ptrdiff_t at = 0; at < length; ++at) step(hn::CappedTag<hn::TFromD<D>, 1>(), at);
   }
-  const auto flip = hn::Set(bytes, reading.flip);
-  const auto offset = hn::Set(ints, static_cast<hn::TFromD<decltype(ints)>>(reading.offset));
-  for (size_t next = 0; next < count; next += kStep) {
-    const size_t at = std::min(next, count - kStep);
-    const auto value =
-        hn::Sub(hn::PromoteTo(ints, hn::Xor(hn::LoadU(bytes, from + at), flip)), offset);
+}
+
+template <typename To>
+struct WidenStep {
+  const uint8_t* from;
+  ByteReading reading;
+  float scale;
+  To* to;
+
+  template <class D>
+  HWY_INLINE void operator()(D d, ptrdiff_t at) const {
+    const auto value = LoadBytes(hn::RebindToSigned<D>(), from + at, reading);
     if constexpr (std::is_same_v<To, float>) {
-      hn::StoreU(hn::ConvertTo(d, value), d, to + at);
+      hn::StoreU(hn::Mul(hn::ConvertTo(d, value), hn::Set(d, scale)), d, to + at);
     } else {
       hn::StoreU(value, d, to + at);
     }
   }
-}
-
-void FlipBytes(const uint8_t* HWY_RESTRICT from, uint8_t flip, uint8_t* HWY_RESTRICT to,
-               size_t count) {
-  for (size_t i = 0; i < count; ++i) to[i] = from[i] ^ flip;
-}
-
-// ops::Multiplier::Apply for each lane, after its left shift. Significands are not negative.
-template <class D>
-class LaneMultipliers {
-  using V = hn::Vec<D>;
-  using Unsigned = hn::RebindToUnsigned<D>;
-  using Longs = hn::RepartitionToWide<D>;
-
- public:
-  HWY_INLINE LaneMultipliers(V significands, V right_shifts)
-      : even_(significands),
-        odd_(OddLanesDown(significands)),
-        shifts_(hn::BitCast(Unsigned(), right_shifts)),
-        halves_(hn::ShiftRight<1>(hn::Shl(hn::Set(Unsigned(), 1U), shifts_))) {}
-
-  HWY_INLINE V Apply(V value) const {
-    const D d;
-    const auto half = hn::Set(Longs(), int64_t{1} << 30);
-    const hn::RebindToUnsigned<Longs> bits;
-    const auto even = hn::BitCast(bits, hn::Add(hn::MulEven(value, even_), half));
-    const auto odd = hn::BitCast(bits, hn::Add(hn::MulEven(OddLanesDown(value), odd_), half));
-    const V high =
-        hn::OddEven(hn::BitCast(d, hn::Add(odd, odd)), hn::BitCast(d, hn::ShiftRight<31>(even)));
-    // Rounding the magnitude sends ties away from zero, and cannot overflow.
-    const V magnitude =
-        hn::BitCast(d, hn::Shr(hn::Add(hn::BitCast(Unsigned(), hn::Abs(high)), halves_), shifts_));
-    return hn::IfThenElse(hn::Lt(high, hn::Zero(d)), hn::Neg(magnitude), magnitude);
-  }
-
- private:
-  static HWY_INLINE V OddLanesDown(V value) { return hn::Shuffle2301(value); }
-
-  V even_;
-  V odd_;
-  hn::Vec<Unsigned> shifts_;
-  hn::Vec<Unsigned> halves_;
 };
 
+void ToFloat(const uint8_t* from, ByteReading reading, float scale, float* to, size_t count) {
+  ForVectors<Wide>(count, WidenStep<float>{from, reading, scale, to});
+}
+
+void ToInt16(const uint8_t* from, ByteReading reading, int16_t* to, size_t count) {
+  ForVectors<hn::ScalableTag<int16_t>>(count, WidenStep<int16_t>{from, reading, 1, to});
+}
+
+template <typename To>
+struct QuantizeStep {
+  const float* from;
+  QuantizeArgs args;
+  To* to;
+
+  template <class D>
+  HWY_INLINE void operator()(D d, ptrdiff_t at) const {
+    const hn::RebindToSigned<D> ints;
+    auto value = hn::LoadU(d, from + at);
+    const auto factor = hn::Set(d, args.factor);
+    value = args.divides ? hn::Div(value, factor)
+                         : hn::Add(InRegister(hn::Mul(value, factor)), hn::Set(d, args.before));
+    // Bounds that are integers commute with rounding. NaN becomes the lower one.
+    const auto min = hn::Set(d, args.clamp.min);
+    value = hn::Min(hn::IfThenElse(hn::Gt(value, min), value, min), hn::Set(d, args.clamp.max));
+    constexpr float kJustBelowHalf = 0.49999997F;
+    value = hn::Add(value, hn::CopySignToAbs(hn::Set(d, kJustBelowHalf), value));
+    const auto stored = hn::Add(Truncated(d, value), hn::Set(ints, args.after));
+    if constexpr (std::is_same_v<To, float>) {
+      hn::StoreU(hn::Mul(hn::ConvertTo(d, stored), hn::Set(d, args.scale)), d, to + at);
+    } else if constexpr (std::is_same_v<To, int16_t>) {
+      const hn::Rebind<int16_t, D> shorts;
+      hn::StoreU(hn::DemoteTo(shorts, stored), shorts, to + at);
+    } else {
+      StoreBytes(stored, ints, to + at);
+    }
+  }
+};
+
+template <typename To>
+void Quantize(const float* from, const QuantizeArgs& args, To* to, size_t count) {
+  ForVectors<Wide>(count, QuantizeStep<To>{from, args, to});
+}
+
+struct FlipStep {
+  const uint8_t* from;
+  uint8_t flip;
+  uint8_t* to;
+
+  template <class D>
+  HWY_INLINE void operator()(D d, ptrdiff_t at) const {
+    hn::StoreU(hn::Xor(hn::LoadU(d, from + at), hn::Set(d, flip)), d, to + at);
+  }
+};
+
+void FlipBytes(const uint8_t* from, uint8_t flip, uint8_t* to, size_t count) {
+  const FlipStep step = {from, flip, to};
+  if (count < size_t{4} * kLanes) return ForVectors<hn::CappedTag<uint8_t, 8>>(count, step);
+  ForVectors<hn::ScalableTag<uint8_t>>(count, step);
+}
+
 // One vector of channels for every pixel.
-template <typename Sum, class Floats>
+template <typename Sum, class Floats, template <class> class Multipliers>
 HWY_INLINE void RequantizeColumn(const RequantizeArgs& args, ptrdiff_t channel) {
   const hn::RebindToSigned<Floats> d;
   const hn::RebindToUnsigned<Floats> words;
-  const hn::Rebind<uint8_t, Floats> bytes;
-  const LaneMultipliers<decltype(d)> multipliers(hn::LoadU(d, args.significands + channel),
-                                                 hn::LoadU(d, args.right_shifts + channel));
+
+  const Multipliers<hn::RebindToSigned<Floats>> multipliers(
+      hn::LoadU(d, args.significands + channel), hn::LoadU(d, args.right_shifts + channel));
   const auto zero_point = hn::Set(d, args.zero_point);
   const auto min = hn::Set(d, args.clamp.min);
   const auto max = hn::Set(d, args.clamp.max);
@@ -100,7 +120,7 @@ HWY_INLINE void RequantizeColumn(const RequantizeArgs& args, ptrdiff_t channel) 
   for (ptrdiff_t pixel = 0; pixel < own.pixels; ++pixel) {
     auto value = hn::Zero(d);
     if constexpr (std::is_same_v<Sum, float>) {
-      value = hn::Add(hn::NearestInt(hn::LoadU(Floats(), sums + pixel * own.sum_stride)),
+      value = hn::Add(Truncated(Floats(), hn::LoadU(Floats(), sums + pixel * own.sum_stride)),
                       hn::LoadU(d, own.bias + channel));
     } else {
       value = hn::LoadU(d, sums + pixel * own.sum_stride);
@@ -113,24 +133,33 @@ HWY_INLINE void RequantizeColumn(const RequantizeArgs& args, ptrdiff_t channel) 
                                      hn::BitCast(words, hn::LoadU(d, own.left_shifts + channel))));
     }
     value = Clamped(hn::Add(multipliers.Apply(value), zero_point), min, max);
-    hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(words, value)), bytes,
-               own.output + pixel * own.output_stride + channel);
+    StoreBytes(value, d, own.output + pixel * own.output_stride + channel);
+  }
+}
+
+template <typename Sum, template <class> class Multipliers>
+HWY_INLINE void RequantizeWith(const RequantizeArgs& args) {
+  ptrdiff_t channel = 0;
+  for (; channel + kLanes <= args.channels; channel += kLanes) {
+    RequantizeColumn<Sum, Wide, Multipliers>(args, channel);
+  }
+  if (kGranule < kLanes && channel < args.channels) {
+    RequantizeColumn<Sum, Narrow, Multipliers>(args, channel);
   }
 }
 
 template <typename Sum>
 void Requantize(const RequantizeArgs& args) {
-  ptrdiff_t channel = 0;
-  for (; channel + kLanes <= args.channels; channel += kLanes) {
-    RequantizeColumn<Sum, Wide>(args, channel);
-  }
-  if (kGranule < kLanes && channel < args.channels) RequantizeColumn<Sum, Narrow>(args, channel);
+  // Arm has instructions for the general rule.
+  if (HWY_ARCH_X86 && args.is_rectified) return RequantizeWith<Sum, RectifiedMultipliers>(args);
+  RequantizeWith<Sum, LaneMultipliers>(args);
 }
 
 }  // namespace
 
 QuantizedKernels SelectQuantized() {
-  return {Widen<float>, Widen<int16_t>, FlipBytes, Requantize<int32_t>, Requantize<float>};
+  return {ToFloat,           ToInt16,         FlipBytes,           Quantize<uint8_t>,
+          Quantize<int16_t>, Quantize<float>, Requantize<int32_t>, Requantize<float>};
 }
 #else
 QuantizedKernels SelectQuantized() { return {}; }

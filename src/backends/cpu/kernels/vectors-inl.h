@@ -52,6 +52,13 @@ HWY_INLINE V Prelu(D d, V value, V slope) {
   return hn::IfThenElse(hn::Lt(value, hn::Zero(d)), hn::Mul(value, slope), value);
 }
 
+// Loops over the starts of vectors that cover [0, count), which must hold at least one. The last
+// overlaps the one before rather than overrun.
+#undef LISSOM_FOR_VECTORS
+#define LISSOM_FOR_VECTORS(at, count, lanes)                   \
+  for (ptrdiff_t at = 0, last = (count) - (lanes); at <= last; \
+       at = at < last ? std::min<ptrdiff_t>(at + (lanes), last) : last + 1)
+
 // Keeps a value in a register, where the compiler would load it again for each use.
 template <class V>
 HWY_INLINE V InRegister(V value) {
@@ -83,10 +90,15 @@ HWY_INLINE Ints AddQuadProducts(Ints sum, Ints inputs, Ints weights) {
   asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
   return sum;
 }
+// AddPairProducts in one instruction, which comes with that one.
+HWY_INLINE Ints AddPairDots(Ints sum, Ints inputs, Ints weights) {
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
+  return sum;
+}
 #elif defined(__aarch64__)
 constexpr bool kCanByteDot = true;
 HWY_INLINE Ints AddQuadProducts(Ints sum, Ints inputs, Ints weights) {
-  asm(".arch armv8.2-a+crypto+dotprod\n sdot %0.4s, %1.16b, %2.16b"
+  asm(".arch armv8.2-a+crypto+dotprod+fp16\n sdot %0.4s, %1.16b, %2.16b"
       : "+w"(sum.raw)
       : "w"(inputs.raw), "w"(weights.raw));
   return sum;
@@ -94,6 +106,41 @@ HWY_INLINE Ints AddQuadProducts(Ints sum, Ints inputs, Ints weights) {
 #else
 constexpr bool kCanByteDot = false;
 Ints AddQuadProducts(Ints sum, Ints inputs, Ints weights);
+#endif
+
+// VectorInfo::fast_product's own steps: narrowing a vector of floats, adding the products of two
+// words, and widening the sums.
+#if defined(__aarch64__)
+constexpr Product kFastProduct = Product::kHalfPairs;
+HWY_INLINE void StoreNarrowed(hn::Vec<Wide> values, void* to) {
+  vst1_u16(static_cast<uint16_t*>(to), vreinterpret_u16_f16(vcvt_f16_f32(values.raw)));
+}
+HWY_INLINE Ints AddHalfProducts(Ints sums, Ints a, Ints b) {
+  asm(".arch armv8.2-a+crypto+dotprod+fp16\n fmla %0.8h, %1.8h, %2.8h"
+      : "+w"(sums.raw)
+      : "w"(a.raw), "w"(b.raw));
+  return sums;
+}
+HWY_INLINE hn::Vec<Wide> AddHalfPairs(Ints sums) {
+  const float16x8_t halves = vreinterpretq_f16_s32(sums.raw);
+  return hn::Vec<Wide>(vpaddq_f32(vcvt_f32_f16(vget_low_f16(halves)), vcvt_high_f32_f16(halves)));
+}
+#else
+constexpr Product kFastProduct = Product::kInt16Pairs;
+HWY_INLINE void StoreNarrowed(hn::Vec<Wide> values, void* to) {
+  const hn::Rebind<int16_t, Wide> d16;
+#if defined(__x86_64__) && HWY_TARGET == HWY_AVX3
+  const hn::Vec<decltype(d16)> narrowed{
+      _mm512_maskz_cvtepi32_epi16(0xFFFF, _mm512_maskz_cvtps_epi32(0xFFFF, values.raw))};
+#else
+  const auto narrowed = hn::DemoteTo(d16, hn::NearestInt(values));
+#endif
+  hn::StoreU(narrowed, d16, static_cast<int16_t*>(to));
+}
+template <class V>
+V AddHalfProducts(V sums, V a, V b);
+template <class V>
+hn::Vec<Wide> AddHalfPairs(V sums);
 #endif
 
 #if defined(__x86_64__)

@@ -1,6 +1,6 @@
 // Convolutions, matrix products with constant weights, and transposed convolutions.
 
-#include "backends/cpu/layers/dense_conv.h"
+#include "backends/cpu/dense/dense_conv.h"
 #include "backends/cpu/layers/layers.h"
 
 namespace lissom::cpu {
@@ -13,6 +13,32 @@ int64_t ConvWork(const Operation& operation, const ImageShape& positions) {
   constexpr int64_t kPixelsPerRead = 3;
   return (int64_t{positions.height} * positions.width + kPixelsPerRead) *
          operation.output_shape.channels * (depth + kWorkPerElement);
+}
+
+Result<Layer> LayerWithInputs(Builder& builder, const Operation& operation) {
+  Layer layer;
+  LISSOM_ASSIGN(layer.inputs[0], builder.Input(operation.input, operation.input_shape));
+  const bool is_dynamic_range =
+      builder.tensor(operation.input).type != builder.tensor(operation.filter).type;
+  if (is_dynamic_range && !operation.is_matrix_product) {
+    layer.inputs[1] = AddRangeFit(builder, operation, layer.inputs[0]);
+  }
+  return layer;
+}
+
+Result<Layer> DenseConvLayer(Builder& builder, const Operation& operation,
+                             int32_t residual_channels) {
+  LISSOM_ASSIGN(Layer layer, LayerWithInputs(builder, operation));
+  LISSOM_ASSIGN(DenseConv conv,
+                DenseConv::Make(builder, operation, builder.buffer(layer.inputs[0]),
+                                residual_channels, BandRows(operation.output_shape)));
+  layer.input_rows = [y = operation.window.y](IndexRange rows) { return WindowRows(y, rows); };
+  layer.scratch_bytes = conv.scratch_bytes();
+  layer.weight_bytes = conv.weight_bytes();
+  layer.channel_shares = conv.panel_count();
+  layer.work = ConvWork(operation, operation.output_shape);
+  layer.run = [conv = std::move(conv)](const Job& job) { conv.Run(job); };
+  return layer;
 }
 
 // The outputs phase, phase + stride, ... of a transposed convolution along one axis: a plain
@@ -36,30 +62,24 @@ struct Phase {
 
 Status AddConv(Builder& builder, const Operation& operation) {
   const ImageShape& shape = operation.output_shape;
-  Layer layer;
-  LISSOM_ASSIGN(layer.inputs[0], builder.Input(operation.input, operation.input_shape));
+  int residual = kNoBuffer;
   int32_t residual_channels = 0;
   if (operation.second != kNoTensor) {
-    const ImageShape residual = ImageShape::Of(builder.tensor(operation.second).shape);
-    LISSOM_ASSIGN(layer.inputs[1], builder.PaddedInput(operation.second, residual));
-    residual_channels = residual.channels;
+    const ImageShape stored = ImageShape::Of(builder.tensor(operation.second).shape);
+    LISSOM_ASSIGN(residual, builder.PaddedInput(operation.second, stored));
+    residual_channels = stored.channels;
   }
-  LISSOM_ASSIGN(DenseConv conv, DenseConv::Make(builder, operation, builder.buffer(layer.inputs[0]),
-                                                residual_channels, BandRows(shape)));
-  layer.input_rows = [y = operation.window.y](IndexRange rows) { return WindowRows(y, rows); };
-  layer.scratch_bytes = conv.scratch_bytes();
-  layer.weight_bytes = conv.weight_bytes();
-  layer.channel_shares = conv.panel_count();
-  layer.work = ConvWork(operation, shape);
-  layer.run = [conv = std::move(conv)](const Job& job) { conv.Run(job); };
+  LISSOM_ASSIGN(const bool is_sparse, PrefersSparse(builder, operation));
+  LISSOM_ASSIGN(Layer layer, (is_sparse ? SparseConvLayer : DenseConvLayer)(builder, operation,
+                                                                            residual_channels));
+  if (residual != kNoBuffer) layer.inputs[1] = residual;
   return builder.Finish(operation, builder.Padded(shape.channels), std::move(layer));
 }
 
 Status AddTransposeConv(Builder& builder, const Operation& operation) {
   const auto& [y, x] = operation.window;
   const int32_t x_phases = std::min(x.stride, x.input);
-  Layer layer;
-  LISSOM_ASSIGN(layer.inputs[0], builder.Input(operation.input, operation.input_shape));
+  LISSOM_ASSIGN(Layer layer, LayerWithInputs(builder, operation));
   std::vector<DenseConv> phases;
   for (int32_t y_index = 0; y_index < std::min(y.stride, y.input); ++y_index) {
     for (int32_t x_index = 0; x_index < x_phases; ++x_index) {
@@ -75,7 +95,6 @@ Status AddTransposeConv(Builder& builder, const Operation& operation) {
                     DenseConv::Make(builder, part, builder.buffer(layer.inputs[0]), 0, 1));
       layer.scratch_bytes = std::max(layer.scratch_bytes, conv.scratch_bytes());
       layer.weight_bytes += conv.weight_bytes();
-      layer.channel_shares = conv.panel_count();
       phases.push_back(std::move(conv));
     }
   }
@@ -87,6 +106,7 @@ Status AddTransposeConv(Builder& builder, const Operation& operation) {
     part.output.stride *= x_phases > 1 ? window.x.stride : 1;
     for (int32_t row = job.rows.begin; row < job.rows.end; ++row) {
       part.rows = {row / window.y.stride, row / window.y.stride + 1};
+      part.output.first_row = part.rows.begin;
       for (int32_t phase = 0; phase < x_phases; ++phase) {
         part.output.data =
             job.output.Row<std::byte>(row) + phase * element_bytes * job.output.stride;

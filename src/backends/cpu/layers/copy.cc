@@ -12,6 +12,7 @@ struct PixelCopy {
   size_t size;
   size_t from_step;
   size_t to_step;
+  decltype(QuantizedKernels::flip_bytes) copy = SelectQuantizedKernels().flip_bytes;
 
   template <size_t kSize>
   void Fixed(const std::byte* from, std::byte* to, int32_t pixels) const {
@@ -20,13 +21,17 @@ struct PixelCopy {
   }
 
   void operator()(const std::byte* from, std::byte* to, int32_t pixels) const {
-    if (from_step == size && to_step == size) return CopyBytes(to, from, size * pixels);
+    const auto bytes = [&](ptrdiff_t x, size_t count) {
+      copy(reinterpret_cast<const uint8_t*>(from + x * from_step), 0,
+           reinterpret_cast<uint8_t*>(to + x * to_step), count);
+    };
+    if (from_step == size && to_step == size) return bytes(0, size * pixels);
     // Masks and colour images have pixels too small for a call each.
+    if (size == 1) return Fixed<1>(from, to, pixels);
     if (size == 4) return Fixed<4>(from, to, pixels);
     if (size == 8) return Fixed<8>(from, to, pixels);
     if (size == 12) return Fixed<12>(from, to, pixels);
-    for (ptrdiff_t x = 0; x < pixels; ++x)
-      std::memcpy(to + x * to_step, from + x * from_step, size);
+    for (ptrdiff_t x = 0; x < pixels; ++x) bytes(x, size);
   }
 };
 

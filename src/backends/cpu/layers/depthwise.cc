@@ -1,12 +1,12 @@
-// Depthwise convolution. The 8-bit form runs on the float kernel, whose sums are then exact.
+// Depthwise convolution. The 8-bit forms run on the float kernel too, which sums them exactly.
 
+#include "backends/cpu/dense/requantizer.h"
 #include "backends/cpu/layers/layers.h"
-#include "backends/cpu/layers/requantizer.h"
 
 namespace lissom::cpu {
 namespace {
 
-// `weight(index)` reads the filter; `bias` may be null.
+// `weight(index, channel)` reads the filter; `bias` may be null.
 template <typename ReadWeight>
 Result<Layer> WindowLayer(Builder& builder, const Operation& operation, ReadWeight weight,
                           const float* bias, bool clamps) {
@@ -21,7 +21,8 @@ Result<Layer> WindowLayer(Builder& builder, const Operation& operation, ReadWeig
     if (bias != nullptr) std::copy_n(bias + first, count, to);
     for (size_t tap = 0; tap < taps; ++tap) {
       to += lanes;
-      for (int32_t lane = 0; lane < count; ++lane) to[lane] = weight(tap * channels + first + lane);
+      for (int32_t lane = 0; lane < count; ++lane)
+        to[lane] = weight(tap * channels + first + lane, first + lane);
     }
   }
 
@@ -43,42 +44,32 @@ Status AddFloat(Builder& builder, const Operation& operation, int input) {
     LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
     bias = stored->as<float>();
   }
-  const auto weight = [values = filter->as<float>()](size_t index) { return values[index]; };
+  const bool is_dynamic_range = filter->type != DataType::kFloat32;
+  const auto weight = [&](size_t index, int32_t channel) {
+    if (!is_dynamic_range) return filter->as<float>()[index];
+    return filter->quantization.scale(channel) * static_cast<float>(filter->as<int8_t>()[index]);
+  };
   LISSOM_ASSIGN(Layer layer, WindowLayer(builder, operation, weight, bias, operation.clamps()));
+  if (is_dynamic_range) input = AddRoundingToFit(builder, operation, input);
   layer.inputs[0] = input;
   return builder.Finish(operation, builder.buffer(input).stride, std::move(layer));
 }
 
 Status AddQuantized(Builder& builder, const Operation& operation, int input) {
   LISSOM_ASSIGN(const Requantizer requantizer, Requantizer::Make(builder, operation));
-  const QuantizedKernels kernels = SelectQuantizedKernels();
   const int32_t stride = builder.buffer(input).stride;
-
-  Layer widen = {.node = operation.node, .feeds_next = true};
-  widen.inputs[0] = input;
-  widen.output = builder.NewBuffer(DataType::kFloat32, operation.input_shape, stride);
-  widen.work = ElementCount(operation.input_shape) * kWorkPerElement;
-  widen.run = [convert = kernels.to_float, reading = requantizer.input](const Job& job) {
-    ForEachContiguousRun(job, [&](IndexRange rows) {
-      convert(job.input.Row<uint8_t>(rows.begin), reading, job.output.Row<float>(rows.begin),
-              job.input.row_bytes * rows.size());
-    });
-  };
-
   LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
-  const auto weight = [bytes = filter->as<uint8_t>(), reading = requantizer.weights](size_t index) {
-    return static_cast<float>((bytes[index] ^ reading.flip) - reading.offset);
+  const auto weight = [&](size_t index, int32_t /*channel*/) {
+    return static_cast<float>(requantizer.weights(filter->as<uint8_t>()[index]));
   };
   LISSOM_ASSIGN(Layer window, WindowLayer(builder, operation, weight, nullptr, false));
-  window.node = operation.node;
-  window.inputs[0] = widen.output;
-  window.output = builder.NewBuffer(DataType::kFloat32, operation.output_shape, stride);
+  window.inputs[0] = AddWidening(builder, operation, input, requantizer.input);
 
   Layer narrow = {.feeds_next = true};
-  narrow.inputs[0] = window.output;
+  narrow.inputs[0] = AddFloatHelper(builder, operation, operation.output_shape, std::move(window));
   narrow.work = ElementCount(operation.output_shape) * 3 * kWorkPerElement;
-  narrow.run = [requantize = kernels.requantize_floats, common = requantizer.args, stride,
-                width = operation.output_shape.width](const Job& job) {
+  narrow.run = [requantize = SelectQuantizedKernels().requantize_floats, common = requantizer.args,
+                stride, width = operation.output_shape.width](const Job& job) {
     ForEachContiguousRun(job, [&](IndexRange rows) {
       RequantizeArgs args = common;
       args.sums = job.input.Row<float>(rows.begin);
@@ -88,8 +79,7 @@ Status AddQuantized(Builder& builder, const Operation& operation, int input) {
       requantize(args);
     });
   };
-  builder.Add(std::move(widen));
-  builder.Add(std::move(window));
+
   return builder.Finish(operation, stride, std::move(narrow));
 }
 

@@ -1,4 +1,4 @@
-// Unary and broadcasting binary float functions.
+// Unary and broadcasting binary functions.
 
 #include "backends/cpu/layers/layers.h"
 
@@ -12,6 +12,8 @@ constexpr int32_t kShortRun = 32;
 Result<int32_t> ChooseStride(Builder& builder, const Operation& operation) {
   const ImageShape& shape = operation.output_shape;
   const int32_t padded = builder.Padded(shape.channels);
+  // The kernels for bytes have no form narrower than a granule.
+  if (builder.tensor(operation.input).type != DataType::kFloat32) return padded;
   if (padded > 2 * shape.channels) return shape.channels;
   for (const int32_t tensor : {operation.input, operation.second}) {
     if (tensor == kNoTensor || builder.graph().is_constant(tensor) ||
@@ -28,7 +30,8 @@ Result<int> Operand(Builder& builder, int32_t tensor, const ImageShape& output, 
   ImageShape shape = ImageShape::Of(builder.tensor(tensor).shape);
   if (shape.channels != output.channels) return builder.Input(tensor, shape, 1);
   const bool is_one_pixel = builder.tensor(tensor).elements() == shape.channels;
-  if (!is_one_pixel || stride == 1 || !builder.graph().is_constant(tensor)) {
+  if (!is_one_pixel || stride == 1 || builder.tensor(tensor).type != DataType::kFloat32 ||
+      !builder.graph().is_constant(tensor)) {
     return builder.Input(tensor, shape, stride);
   }
   // Pads a constant pixel now, and repeats a short one along the row.
@@ -39,6 +42,17 @@ Result<int> Operand(Builder& builder, int32_t tensor, const ImageShape& output, 
     std::copy_n(constant->as<float>(), shape.channels, &row[x * stride]);
   }
   return builder.NewConstant(shape, stride, row.data());
+}
+
+Result<ops::QuantizedSum> ByteParams(const Builder& builder, const Operation& operation) {
+  const Tensor& a = builder.tensor(operation.input);
+  const Tensor& b = builder.tensor(operation.second);
+  const Tensor& output = builder.tensor(operation.output);
+  if (operation.binary != passes::BinaryFunction::kMultiply) {
+    return ops::MakeQuantizedSum(a, b, output, operation.activation);
+  }
+  LISSOM_ASSIGN(const auto product, ops::MakeQuantizedProduct(a, b, output, operation.activation));
+  return ops::QuantizedSum{{product.a_zero_point}, {product.b_zero_point}, product.output};
 }
 
 }  // namespace
@@ -67,14 +81,21 @@ Status AddElementwise(Builder& builder, const Operation& operation) {
     if (by_row) return {nullptr, 0, is_single(operand)};
     return {nullptr, operand.shape.width == 1 ? 0 : operand.stride, operand.stride == 1};
   };
-  const ElementwiseArgs row = {.left = describe(left),
-                               .right = describe(right),
-                               .runs = by_row ? 1 : shape.width,
-                               .length = by_row ? ptrdiff_t{shape.width} * stride : stride,
-                               .clamps = operation.clamps(),
-                               .clamp = operation.clamp};
-  const ElementwiseKernel kernel =
+  ElementwiseArgs row = {.left = describe(left),
+                         .right = describe(right),
+                         .runs = by_row ? 1 : shape.width,
+                         .length = by_row ? ptrdiff_t{shape.width} * stride : stride,
+                         .clamps = operation.clamps(),
+                         .clamp = operation.clamp};
+  ElementwiseKernel kernel =
       is_binary ? SelectBinaryKernel(operation.binary) : SelectUnaryKernel(operation.unary);
+  if (left.type != DataType::kFloat32) {
+    LISSOM_ASSIGN(const auto params, builder.Allocate<ops::QuantizedSum>(1));
+    LISSOM_ASSIGN(params[0], ByteParams(builder, operation));
+    row.byte_type = left.type;
+    row.quantized = params.data();
+    kernel = SelectByteKernel(operation.binary);
+  }
   // A plane of one row repeats it, and cuts every run at one row.
   const bool joins_rows = by_row && !row.left.is_scalar && (!is_binary || !row.right.is_scalar);
   layer.run = [=, constant = operation.leak.value_or(0)](const Job& job) {
@@ -82,9 +103,9 @@ Status AddElementwise(Builder& builder, const Operation& operation) {
       ElementwiseArgs args = row;
       if (joins_rows) args.length *= rows.size();
       for (int32_t y = rows.begin; y < (joins_rows ? rows.begin + 1 : rows.end); ++y) {
-        args.left.data = job.input.Row<float>(y);
-        args.right.data = is_binary ? job.second.Row<float>(y) : &constant;
-        args.output = job.output.Row<float>(y);
+        args.left.data = job.input.Row<void>(y);
+        args.right.data = is_binary ? job.second.Row<void>(y) : &constant;
+        args.output = job.output.Row<void>(y);
         kernel(args);
       }
     });

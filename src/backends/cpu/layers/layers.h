@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cpu/builder.h"
+#include "ops/network/arithmetic.h"
 
 namespace lissom::cpu {
 
@@ -12,6 +13,39 @@ Status AddPool(Builder& builder, const Operation& operation);
 Status AddResize(Builder& builder, const Operation& operation);
 Status AddPad(Builder& builder, const Operation& operation);
 Status AddElementwise(Builder& builder, const Operation& operation);
+Status AddMatMul(Builder& builder, const Operation& operation);
+Status AddChannelFunction(Builder& builder, const Operation& operation);
+Status AddConvert(Builder& builder, const Operation& operation);
+
+// Whether skipping a convolution's zero weights would be faster, and the layer that does.
+Result<bool> PrefersSparse(Builder& builder, const Operation& operation);
+Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
+                              int32_t residual_channels);
+
+// These add steps on the way to an operation's result, and return the buffer that they write.
+
+// Any layer that writes floats with its first input's stride.
+int AddFloatHelper(Builder& builder, const Operation& operation, const ImageShape& shape,
+                   Layer layer);
+// The input's 8-bit values, as floats.
+int AddWidening(Builder& builder, const Operation& operation, int input, ByteReading reading);
+// Each input image's ops::RangeFit, for a second input.
+int AddRangeFit(Builder& builder, const Operation& operation, int input);
+// The input's floats, rounded to the values that quantising with its RangeFit would give.
+int AddRoundingToFit(Builder& builder, const Operation& operation, int input);
+
+inline const ops::RangeFit& ImageFit(const Job& job) { return *job.second.Row<ops::RangeFit>(0); }
+
+// Gives the quantised values less their zero point.
+inline QuantizeArgs QuantizeArgsOf(const ops::RangeFit& fit) {
+  return {.factor = fit.inverse,
+          .before = static_cast<float>(fit.affine.zero_point),
+          .clamp = {INT8_MIN, INT8_MAX},
+          .after = -fit.affine.zero_point,
+          .scale = fit.affine.scale};
+}
+
+Layer QuantizeLayer(const Builder& builder, int input, const QuantizeArgs& args);
 
 // Copies pixels from one stride to another. The caller sets the layer's buffers.
 Layer CopyLayer(const Buffer& from, const Buffer& to);

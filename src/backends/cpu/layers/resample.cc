@@ -6,9 +6,10 @@
 namespace lissom::cpu {
 
 Status AddPool(Builder& builder, const Operation& operation) {
+  const DataType type = builder.tensor(operation.input).type;
   const WindowArgs args = {.window = operation.window,
                            .channels = builder.Padded(operation.output_shape.channels),
-                           .clamps = operation.clamps(),
+                           .clamps = type == DataType::kFloat32 && operation.clamps(),
                            .clamp = operation.clamp};
   const WindowKernel kernel =
       SelectPoolKernel(operation.kind == passes::Kind::kAveragePool, args.channels);
@@ -19,7 +20,17 @@ Status AddPool(Builder& builder, const Operation& operation) {
   layer.work = ElementCount(operation.output_shape) *
                (kWorkPerElement + int64_t{std::min(args.window.y.taps, args.window.y.input)} *
                                       std::min(args.window.x.taps, args.window.x.input));
-  return builder.Finish(operation, args.channels, std::move(layer));
+  if (type == DataType::kFloat32) return builder.Finish(operation, args.channels, std::move(layer));
+
+  // Quantised pools work on the stored values. Their sums are exact in floats, and a quotient is
+  // never so close to a tie as to round the wrong way.
+  LISSOM_ASSIGN(const ops::Clamp<int32_t> clamp,
+                ops::QuantizedClamp(operation.activation, builder.tensor(operation.output)));
+  layer.inputs[0] = AddWidening(builder, operation, layer.inputs[0], ByteReading::Of(type, 0));
+  const int pooled = AddFloatHelper(builder, operation, operation.output_shape, std::move(layer));
+  const QuantizeArgs rounding = {
+      .factor = 1, .clamp = {static_cast<float>(clamp.min), static_cast<float>(clamp.max)}};
+  return builder.Finish(operation, args.channels, QuantizeLayer(builder, pooled, rounding));
 }
 
 Status AddResize(Builder& builder, const Operation& operation) {

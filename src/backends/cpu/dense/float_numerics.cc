@@ -1,0 +1,169 @@
+// Float weights, at full precision or narrowed to 16 bits.
+
+#include <cmath>
+
+#include "backends/cpu/dense/numerics.h"
+
+namespace lissom::cpu {
+namespace {
+
+class Full final : public Numerics {
+ public:
+  Status Pack(Packer& packer) override {
+    Builder& builder = packer.builder();
+    const Operation& operation = packer.operation();
+    LISSOM_ASSIGN(const float* bias, PerChannel(builder, operation.bias, 0, packer.channels(),
+                                                packer.padded_channels()));
+    for (Panel& panel : packer.panels) {
+      panel.bias = bias + panel.first_channel;
+      if (panel.product == Product::kHalfWeights) {
+        LISSOM_TRY(packer.Pack<uint16_t, 1>(
+            panel, Reader(builder.HalfSource(operation.filter)->as<uint16_t>())));
+      } else {
+        LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
+        LISSOM_TRY(packer.Pack<float, 1>(panel, Reader(filter->as<float>())));
+      }
+    }
+    return OkStatus();
+  }
+
+  void Stage(const Job& /*job*/, const Staging& staging) const override {
+    copy_(reinterpret_cast<const uint8_t*>(staging.from), 0, reinterpret_cast<uint8_t*>(staging.to),
+          sizeof(float) * staging.pixels * staging.stride);
+  }
+
+ private:
+  decltype(QuantizedKernels::flip_bytes) copy_ = SelectQuantizedKernels().flip_bytes;
+
+  template <typename T>
+  struct Reader {
+    explicit Reader(const T* from) : values(from) {}
+    T operator()(ptrdiff_t index, int32_t /*channel*/) const { return values[index]; }
+    const T* values;
+  };
+};
+
+// Each output channel's weights have a scale, and so does each row of the input. The scales are
+// chosen so that no sum can overflow.
+class Fast final : public Numerics {
+ public:
+  Fast(Product fast_product, int32_t depth, int32_t pixels_per_scale)
+      : depth_(depth), pixels_per_scale_(pixels_per_scale) {
+    product = fast_product;
+    rescale_ = SelectRescaleKernel(product);
+    if (product == Product::kHalfPairs) {
+      input_limit_ = 128;
+      weight_total_ = 256;
+    } else {
+      // An input is typically a sixteenth of its row's largest, so this gives inputs and weights
+      // about as many bits each. Rounding adds up to a half to each weight.
+      const double inputs = std::min(std::floor(std::sqrt(0x1p35 / depth)), 32767.0);
+      input_limit_ = static_cast<float>(inputs);
+      weight_total_ = static_cast<float>(0.999 * 0x1p31 / inputs - 0.5 * depth);
+    }
+  }
+
+  Status Pack(Packer& packer) override {
+    Builder& builder = packer.builder();
+    const int32_t padded = packer.padded_channels();
+    LISSOM_ASSIGN(bias_,
+                  PerChannel(builder, packer.operation().bias, 0, packer.channels(), padded));
+    LISSOM_ASSIGN(const Tensor* filter, builder.Constant(packer.operation().filter));
+    LISSOM_ASSIGN(const auto scales, builder.Allocate<float>(padded));
+    LISSOM_ASSIGN(const auto zeros,
+                  builder.Allocate<int32_t>(kMaxPanelVectors * builder.vectors().lanes));
+    scales_ = scales.data();
+    const float* weights = filter->as<float>();
+    std::vector<float> factors(packer.channels());
+    for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+      float total = 0;
+      float largest = 1e-30F;
+      packer.ForEachWeight(channel, [&](ptrdiff_t index) {
+        total += std::fabs(weights[index]);
+        largest = std::max(largest, std::fabs(weights[index]));
+      });
+      if (!std::isfinite(total)) return Unsupported("the weights are not finite");
+      scales[channel] = std::max(total / weight_total_, largest / 32767);
+      factors[channel] = 1 / scales[channel];
+    }
+    const auto read = [&, is_half = product == Product::kHalfPairs](ptrdiff_t index,
+                                                                    int32_t channel) {
+      const float value = weights[index] * factors[channel];
+      return is_half ? ToHalf(value).bits
+                     : static_cast<int32_t>(value + std::copysign(0.5F, value));
+    };
+    for (Panel& panel : packer.panels) {
+      panel.bias = zeros.data();
+      LISSOM_TRY(packer.Pack<int16_t, 2>(panel, read));
+    }
+    return OkStatus();
+  }
+
+  void Stage(const Job& /*job*/, const Staging& staging) const override {
+    for (int32_t first = 0; first < staging.pixels; first += pixels_per_scale_) {
+      const ptrdiff_t offset = ptrdiff_t{first} * staging.stride;
+      const int32_t pixels = std::min(pixels_per_scale_, staging.pixels - first);
+      const float scale = narrow_({.input = reinterpret_cast<const float*>(staging.from) + offset,
+                                   .input_stride = staging.stride,
+                                   .pixels = pixels,
+                                   .channels = depth_,
+                                   .factor = input_limit_,
+                                   .output = reinterpret_cast<float*>(staging.to + 2 * offset),
+                                   .output_stride = staging.stride});
+      std::fill_n(staging.scales + first, pixels, PixelScale{scale, 0});
+    }
+  }
+
+  void Finish(const Job& /*job*/, const Sums& sums, PanelArgs& target) const override {
+    target.bias = bias_ + sums.first_channel;
+    rescale_(
+        {sums.values, sums.stride, sums.channels, sums.scales, 1, scales_ + sums.first_channel},
+        target);
+  }
+
+ private:
+  int32_t depth_;
+  int32_t pixels_per_scale_;
+  float input_limit_;   // The largest input, once scaled.
+  float weight_total_;  // The sum of a channel's weights' magnitudes, once scaled.
+  const float* bias_ = nullptr;
+  const float* scales_ = nullptr;
+  decltype(ChannelKernels::narrow) narrow_ = SelectChannelKernels().narrow;
+  RescaleKernel rescale_;
+};
+
+}  // namespace
+
+std::unique_ptr<Numerics> FloatNumerics(const Builder& builder, const Operation& operation) {
+  // With so few pixels, reading the weights takes longer than multiplying by them.
+  constexpr int64_t kMaxPixelsForHalfWeights = 40;
+  const ImageShape& shape = operation.output_shape;
+  auto numerics = std::make_unique<Full>();
+  if (int64_t{shape.height} * shape.width <= kMaxPixelsForHalfWeights &&
+      builder.vectors().loads_half && builder.HalfSource(operation.filter) != nullptr) {
+    numerics->product = Product::kHalfWeights;
+  }
+  return numerics;
+}
+
+std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& operation) {
+  // Past this, the bits left for each operand would be too few.
+  constexpr int32_t kMaxDepth = 4096;
+  // What converting an input and rescaling an output cost, in float multiply-adds.
+  constexpr int32_t kInputCost = 4;
+  constexpr int32_t kOutputCost = 3;
+  const VectorInfo& vectors = builder.vectors();
+  const int32_t depth = operation.input_shape.channels;
+  const int64_t outputs = operation.output_shape.channels;
+  const int64_t fast_cost =
+      RoundUp(outputs, vectors.lanes) * (depth / 2 + kOutputCost) + depth * kInputCost;
+  if (!vectors.fast_product || !IsPointwise(operation) || operation.groups != 1 ||
+      depth < vectors.lanes || depth % 2 != 0 || depth > kMaxDepth ||
+      fast_cost >= RoundUp(outputs, vectors.granule) * depth) {
+    return nullptr;
+  }
+  return std::make_unique<Fast>(*vectors.fast_product, depth,
+                                operation.is_matrix_product ? 1 : operation.input_shape.width);
+}
+
+}  // namespace lissom::cpu

@@ -1,0 +1,186 @@
+// 8-bit weights, with quantised inputs or with float inputs that are quantised on the way.
+
+#include "backends/cpu/dense/numerics.h"
+#include "backends/cpu/dense/requantizer.h"
+#include "backends/cpu/layers/layers.h"
+
+namespace lissom::cpu {
+namespace {
+
+// Packs weights - excess for the product, and returns the sum of each channel's weights.
+Result<std::span<int32_t>> PackBytes(Packer& packer, ByteReading reading, int32_t excess) {
+  LISSOM_ASSIGN(const Tensor* filter, packer.builder().Constant(packer.operation().filter));
+  LISSOM_ASSIGN(const auto sums, packer.builder().Allocate<int32_t>(packer.padded_channels()));
+  const uint8_t* bytes = filter->as<uint8_t>();
+  const auto read = [=](ptrdiff_t index, int32_t /*channel*/) {
+    return reading(bytes[index]) - excess;
+  };
+  for (Panel& panel : packer.panels) {
+    LISSOM_TRY(panel.product == Product::kByteQuads ? packer.Pack<int8_t, 4>(panel, read)
+                                                    : packer.Pack<int16_t, 2>(panel, read));
+  }
+  for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+    uint32_t sum = 0;
+    packer.ForEachWeight(channel, [&](ptrdiff_t index) { sum += reading(bytes[index]); });
+    sums[channel] = static_cast<int32_t>(sum);
+  }
+  return sums;
+}
+
+// Pairs take x and w relative to their zero points. Quads see x' = x + shift and w' = w - excess,
+// so that both fit in a byte: sum(x * w) = sum(x' * w') + excess * sum(x') - shift * sum(w).
+class Quantized final : public Numerics {
+ public:
+  Quantized(const VectorInfo& vectors, const Requantizer& requantizer, bool has_groups)
+      : requantizer_(requantizer) {
+    const int32_t excess = 128 - requantizer.weights.offset;
+    product = Product::kInt16Pairs;
+    if (!vectors.has_byte_dot || (excess != 0 && (excess > INT8_MAX || has_groups))) return;
+    const uint8_t sign = vectors.byte_dot_is_signed ? 0x80 : 0;
+    product = Product::kByteQuads;
+    excess_ = excess;
+    shift_ = requantizer.input.offset - sign;
+    flip_ = requantizer.input.flip ^ sign;
+  }
+
+  Status Pack(Packer& packer) override {
+    LISSOM_ASSIGN(const auto starts, PackBytes(packer, requantizer_.weights, excess_));
+    for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+      starts[channel] =
+          static_cast<int32_t>(requantizer_.args.bias[channel] - int64_t{starts[channel]} * shift_);
+    }
+    for (Panel& panel : packer.panels) panel.bias = &starts[panel.first_channel];
+    if (excess_ == 0) return OkStatus();
+    correction = packer.Outline(0, packer.builder().vectors().lanes);
+    LISSOM_ASSIGN(const auto zeros, packer.builder().Allocate<int32_t>(correction->channels));
+    correction->bias = zeros.data();
+    return packer.Pack<int8_t, 4>(*correction, [this](ptrdiff_t, int32_t) { return excess_; });
+  }
+
+  void Stage(const Job& /*job*/, const Staging& staging) const override {
+    const size_t count = size_t{1} * staging.pixels * staging.stride;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(staging.from);
+    if (product == Product::kInt16Pairs) {
+      kernels_.to_int16(bytes, requantizer_.input, reinterpret_cast<int16_t*>(staging.to), count);
+    } else {
+      kernels_.flip_bytes(bytes, flip_, reinterpret_cast<uint8_t*>(staging.to), count);
+    }
+  }
+
+  uint8_t Border(const Job& /*job*/) const override { return static_cast<uint8_t>(shift_); }
+
+  void Finish(const Job& /*job*/, const Sums& sums, PanelArgs& target) const override {
+    RequantizeArgs args = requantizer_.From(sums.first_channel);
+    args.sums = sums.values;
+    args.sum_stride = sums.stride;
+    args.corrections = sums.corrections;
+    args.pixels = target.pixels;
+    args.channels = sums.channels;
+    args.output = static_cast<uint8_t*>(target.output);
+    args.output_stride = target.output_stride;
+    kernels_.requantize_ints(args);
+  }
+
+ private:
+  Requantizer requantizer_;
+  QuantizedKernels kernels_ = SelectQuantizedKernels();
+  int32_t excess_ = 0;
+  int32_t shift_ = 0;
+  uint8_t flip_ = 0;
+};
+
+class DynamicRange final : public Numerics {
+ public:
+  DynamicRange(const VectorInfo& vectors, const Operation& operation, bool by_pixel)
+      : by_pixel_(by_pixel),
+        asymmetric_(operation.asymmetric_inputs),
+        depth_(operation.input_shape.channels),
+        shift_(vectors.byte_dot_is_signed ? 0 : 128) {
+    product = vectors.has_byte_dot ? Product::kByteQuads : Product::kInt16Pairs;
+    rescale_ = SelectRescaleKernel(product);
+  }
+
+  Status Pack(Packer& packer) override {
+    Builder& builder = packer.builder();
+    const Operation& operation = packer.operation();
+    const int32_t padded = packer.padded_channels();
+    LISSOM_ASSIGN(const auto sums, PackBytes(packer, ByteReading::Of(DataType::kInt8, 0), 0));
+    LISSOM_ASSIGN(bias_, PerChannel(builder, operation.bias, 0, packer.channels(), padded));
+    LISSOM_ASSIGN(const auto scales, builder.Allocate<float>(padded));
+    LISSOM_ASSIGN(const auto zeros,
+                  builder.Allocate<int32_t>(kMaxPanelVectors * builder.vectors().lanes));
+    for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+      scales[channel] = builder.tensor(operation.filter).quantization.scale(channel);
+    }
+    for (Panel& panel : packer.panels) panel.bias = zeros.data();
+    weight_sums_ = sums.data();
+    scales_ = scales.data();
+    return OkStatus();
+  }
+
+  void Stage(const Job& job, const Staging& staging) const override {
+    const auto* from = reinterpret_cast<const float*>(staging.from);
+    if (!by_pixel_) {
+      return Quantize(ImageFit(job), from, staging.to, size_t{1} * staging.pixels * staging.stride);
+    }
+    for (ptrdiff_t pixel = 0; pixel < staging.pixels; ++pixel, from += staging.stride) {
+      const ops::Clamp<float> range = range_({.input = from, .pixels = 1, .channels = depth_});
+      const ops::RangeFit fit = ops::FitRange(range.min, range.max, asymmetric_);
+      Quantize(fit, from, staging.to + pixel * staging.stride * (4 / ValuesPerWord(product)),
+               depth_);
+      staging.scales[pixel] = ScaleOf(fit);
+    }
+  }
+
+  uint8_t Border(const Job& job) const override {
+    if (product == Product::kInt16Pairs) return 0;
+    return static_cast<uint8_t>(ScaleOf(ImageFit(job)).zero_point);
+  }
+
+  void Finish(const Job& job, const Sums& sums, PanelArgs& target) const override {
+    const PixelScale image = by_pixel_ ? PixelScale{} : ScaleOf(ImageFit(job));
+    target.bias = bias_ + sums.first_channel;
+    rescale_({sums.values, sums.stride, sums.channels, by_pixel_ ? sums.scales : &image,
+              by_pixel_ ? 1 : 0, scales_ + sums.first_channel, weight_sums_ + sums.first_channel},
+             target);
+  }
+
+ private:
+  PixelScale ScaleOf(const ops::RangeFit& fit) const {
+    return {fit.affine.scale, fit.affine.zero_point + shift_};
+  }
+
+  void Quantize(const ops::RangeFit& fit, const float* from, std::byte* to, size_t count) const {
+    QuantizeArgs args = QuantizeArgsOf(fit);
+    if (product == Product::kInt16Pairs) {
+      kernels_.quantize_to_int16(from, args, reinterpret_cast<int16_t*>(to), count);
+    } else {
+      args.after = shift_;
+      kernels_.quantize_to_bytes(from, args, reinterpret_cast<uint8_t*>(to), count);
+    }
+  }
+
+  bool by_pixel_;
+  bool asymmetric_;
+  int32_t depth_;
+  int32_t shift_;  // Added to quantised inputs, where byte products take them unsigned.
+  const float* bias_ = nullptr;
+  const float* scales_ = nullptr;
+  const int32_t* weight_sums_ = nullptr;
+  QuantizedKernels kernels_ = SelectQuantizedKernels();
+  decltype(ChannelKernels::range) range_ = SelectChannelKernels().range;
+  RescaleKernel rescale_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Numerics>> QuantizedNumerics(Builder& builder, const Operation& operation) {
+  LISSOM_ASSIGN(const Requantizer requantizer, Requantizer::Make(builder, operation));
+  return std::make_unique<Quantized>(builder.vectors(), requantizer, operation.groups > 1);
+}
+
+std::unique_ptr<Numerics> DynamicRangeNumerics(const Builder& builder, const Operation& operation) {
+  return std::make_unique<DynamicRange>(builder.vectors(), operation, operation.is_matrix_product);
+}
+
+}  // namespace lissom::cpu
