@@ -77,6 +77,7 @@ absl::Status PacketTypeSet::Validate() const {
   for (CollectionItemId id = BeginId(); id < EndId(); ++id) {
     if (Get(id).IsInitialized()) continue;
     std::vector<std::string> wanted;
+    wanted.reserve(missing_.size());
     for (const auto& [port, type] : missing_) wanted.push_back(port.first);
     return Invalid("the calculator has no ", DescribePort(id),
                    graph::Suggestion(TagAndIndexFromId(id).first, wanted));

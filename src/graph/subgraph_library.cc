@@ -27,9 +27,12 @@ std::string CamelCase(const std::string& snake_case) {
 }
 
 absl::StatusOr<std::string> ChooseFile(const std::string& type, std::vector<std::string> paths) {
-  // MediaPipe's tree gives some types both a CPU and a GPU file.
-  const auto for_gpu = [](const std::string& path) { return path.ends_with("_gpu.pbtxt"); };
-  if (!std::ranges::all_of(paths, for_gpu)) std::erase_if(paths, for_gpu);
+  // MediaPipe's tree has files that declare another's type, and CPU and GPU files of one type.
+  const auto avoid = [&](const auto& is_worse) {
+    if (!std::ranges::all_of(paths, is_worse)) std::erase_if(paths, is_worse);
+  };
+  avoid([&](const std::string& path) { return CamelCase(fs::path(path).stem()) != type; });
+  avoid([](const std::string& path) { return path.ends_with("_gpu.pbtxt"); });
   std::ranges::sort(paths);
   MP_ASSIGN_OR_RETURN(const std::string first, ReadConfigFile(paths[0]));
   for (size_t i = 1; i < paths.size(); ++i) {
@@ -70,7 +73,8 @@ absl::StatusOr<SubgraphLibrary::RootIndex> SubgraphLibrary::Scan(const std::stri
     } else if (path.extension() == ".pbtxt" && entry->is_regular_file(ignored)) {
       // A file that cannot be read is listed by its name, and so is reported only if it is needed.
       const std::string type = Unqualified(FindConfigType(ReadConfigFile(path).value_or("")));
-      (type.empty() ? index.named[CamelCase(path.stem())] : index.declared[type]).push_back(path);
+      if (!type.empty()) index.declared[type].push_back(path);
+      index.named[CamelCase(path.stem())].push_back(path);
     }
   }
   if (error) return absl::ErrnoToStatus(error.value(), "searching root " + root);

@@ -15,8 +15,8 @@ class SubgraphLibrary {
   const std::vector<std::string>& roots() const { return roots_; }
   absl::Status Add(const GraphFile& file);
 
-  // The config that declares `type`, or null. With `by_file_name`, one that declares no type but
-  // whose file is named after it: face_mesh.pbtxt for "FaceMesh".
+  // The config that declares `type`, or null. With `by_file_name`, the one whose file is named
+  // after it: face_mesh.pbtxt for "FaceMesh".
   absl::StatusOr<const GraphFile*> Find(const std::string& type, bool by_file_name);
   // The types seen so far.
   std::vector<std::string> Types() const;

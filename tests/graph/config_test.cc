@@ -199,6 +199,8 @@ TEST_F(FolderTest, RootsAreSearchedInOrderAndOverrideBuiltIns) {
   EXPECT_EQ(OutcomeWithRoots("AddTwo", {"two", "one"}), "20@0");
   EXPECT_EQ(OutcomeWithRoots("AddFive", {"two", "one"}), "5@0");
   EXPECT_CONTAINS(OutcomeWithRoots("AddTwo", {""}), "is defined by both");
+  Write("three/add_two.pbtxt", Adding(40, "AddTwo"));
+  EXPECT_EQ(OutcomeWithRoots("AddTwo", {""}), "40@0");
   EXPECT_CONTAINS(OutcomeWithRoots("Broken", {"one"}), "broken.pbtxt:1:");
 }
 

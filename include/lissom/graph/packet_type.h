@@ -60,11 +60,11 @@ class PacketTypeSet : public Collection<PacketType> {
  public:
   using Collection::Collection;
   using Collection::Get;
-
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   PacketType& Get(std::string_view tag, int index);
   PacketType& Tag(std::string_view tag) { return Get(tag, 0); }
   PacketType& Index(int index) { return Get("", index); }
-
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
   // Fails if the config and the contract disagree about which ports there are.
   absl::Status Validate() const;
 
