@@ -356,11 +356,11 @@ void CropRun(const CropJob& job, int column, int row, Run& run) {
 
 void Crop(const CropJob& job) {
   // Going down narrow tiles keeps a turned crop's source rows in the cache from run to run.
-  constexpr int kTileRows = 256;
+  const int tile_rows = job.y.per_column != 0 ? 256 : 1;
   const Size size = job.output_size;
   Run run;
-  for (int top = 0; top < size.height; top += kTileRows) {
-    const int bottom = std::min(top + kTileRows, size.height);
+  for (int top = 0; top < size.height; top += tile_rows) {
+    const int bottom = std::min(top + tile_rows, size.height);
     for (int column = 0; column < size.width; column += kRun) {
       for (int row = top; row < bottom; ++row) CropRun(job, column, row, run);
     }
