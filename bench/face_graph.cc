@@ -39,6 +39,7 @@ constexpr char kConfig[] = R"pb(
 
 struct Contender {
   std::string label;
+  std::function<absl::Status(Contender&)> create;  // Sets `process`.
   // Takes a frame through, and leaves the position of the tip of the nose in `nose`.
   std::function<absl::Status(const Packet& frame)> process;
   vision::Point nose;
@@ -92,46 +93,54 @@ std::vector<Packet> ReadFrames(vision::Size size) {
   }
 }
 
+// Gives each contender a turn at the same few frames, of which the first only fill the caches.
+absl::Status RunRound(const std::vector<Packet>& frames, int round,
+                      const std::vector<Contender*>& order) {
+  constexpr int kWarmUpFrames = 2;
+  constexpr int kTurn = kWarmUpFrames + 5;
+  for (Contender* contender : order) {
+    std::vector<double> times;
+    for (int i = round * kTurn; i < (round + 1) * kTurn; ++i) {
+      const Packet frame = frames[i % frames.size()].At(Timestamp(i));
+      const std::clock_t begin = std::clock();
+      MP_RETURN_IF_ERROR(contender->process(frame));
+      const double taken = 1e3 * static_cast<double>(std::clock() - begin) / CLOCKS_PER_SEC;
+      if (i % kTurn >= kWarmUpFrames) times.push_back(taken);
+      // Tracking feeds on its own results, so later frames would show only amplified rounding.
+      if (i == kWarmUpFrames) contender->checked_nose = contender->nose;
+    }
+    contender->milliseconds.push_back(Median(times));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Measure(vision::Size size, double seconds, const char* root) {
   MP_RETURN_IF_ERROR(vision::ValidateSize(size));
   const std::vector<Packet> frames = ReadFrames(size);
   RET_CHECK(!frames.empty()) << "standard input holds no frame";
 
-  std::vector<Contender> contenders = {{"FaceLandmarker"}, {"Built-in FaceLandmarkFrontCpu"}};
-  if (root != nullptr) {
-    contenders.push_back({"MediaPipe's subgraphs"});
-    contenders.push_back({"MediaPipe's subgraphs, on a worker thread"});
-  }
-  MP_RETURN_IF_ERROR(UseLandmarker(contenders[0]));
-  for (size_t i = 1; i < contenders.size(); ++i) {
-    MP_RETURN_IF_ERROR(UseGraph(i == 1 ? nullptr : root,
-                                i == 3 ? 1 : CalculatorGraph::kCallerThread, contenders[i]));
-  }
+  std::vector<Contender> contenders = {
+      {"FaceLandmarker", UseLandmarker},
+      {"Built-in FaceLandmarkFrontCpu", std::bind_front(UseGraph, nullptr, 0)},
+      {"MediaPipe's subgraphs", std::bind_front(UseGraph, root, 0)},
+      {"MediaPipe's subgraphs, on a worker thread", std::bind_front(UseGraph, root, 1)}};
+  if (root == nullptr) contenders.resize(2);
+  std::vector<Contender*> order;
+  order.reserve(contenders.size());
+  for (Contender& contender : contenders) order.push_back(&contender);
 
-  // They take short turns in a random order, so that all see the same drift of the machine. The
-  // first frames of a turn only fill the caches.
-  constexpr size_t kWarmUpFrames = 2;
-  const auto end = Clock::now() + std::chrono::duration<double>(seconds) * contenders.size();
-  constexpr size_t kTurn = kWarmUpFrames + 5;
-  size_t first = 0;
-  std::vector<std::reference_wrapper<Contender>> order(contenders.begin(), contenders.end());
+  // Where its memory happens to lie makes an instance a few percent faster or slower, so each
+  // contender is made again and again, and in a random order.
+  constexpr int kRoundsPerInstance = 4;
   std::mt19937 random;
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds) * contenders.size();
   do {
-    std::ranges::shuffle(order, random);
-    for (Contender& contender : order) {
-      std::vector<double> times;
-      for (size_t i = first; i < first + kTurn; ++i) {
-        const Packet frame = frames[i % frames.size()].At(Timestamp(static_cast<int64_t>(i)));
-        const std::clock_t begin = std::clock();
-        MP_RETURN_IF_ERROR(contender.process(frame));
-        const double taken = 1e3 * static_cast<double>(std::clock() - begin) / CLOCKS_PER_SEC;
-        if (i >= first + kWarmUpFrames) times.push_back(taken);
-        // Tracking feeds on its own results, so later frames would show only amplified rounding.
-        if (i == kWarmUpFrames) contender.checked_nose = contender.nose;
-      }
-      contender.milliseconds.push_back(Median(times));
+    for (Contender* contender : order) contender->process = nullptr;
+    for (Contender* contender : order) MP_RETURN_IF_ERROR(contender->create(*contender));
+    for (int round = 0; round < kRoundsPerInstance; ++round) {
+      MP_RETURN_IF_ERROR(RunRound(frames, round, order));
+      std::ranges::shuffle(order, random);
     }
-    first += kTurn;
   } while (Clock::now() < end);
 
   // Each turn is compared with the direct call's in the same round.

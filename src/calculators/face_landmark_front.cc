@@ -39,6 +39,7 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
     Update(options.attention, cc->InputSidePackets(), "WITH_ATTENTION");
     if (const auto service = cc->Service(kInferenceService); service.IsAvailable()) {
       options.threads = service.GetObject().threads;
+      options.precision = service.GetObject().precision;
     }
     MP_ASSIGN_OR_RETURN(
         options.detector_model,
