@@ -11,6 +11,8 @@ from pathlib import Path
 
 from bench.arithmetic import fma_peak
 from bench.chart import draw_chart
+from bench.face_graph import show_face_graph
+from bench.graph_overhead import show_graph_overhead
 from bench.model_tables import show_models
 from bench.models import measure
 from bench.paths import CORPUS, LIBRARIES, MODELS
@@ -84,6 +86,9 @@ def main() -> int:
     show_models(report, results, peak)
     if options.all or "pipeline" in options.names:
         show_pipeline(report, options.seconds)
+    if options.all or "graph" in options.names:
+        show_graph_overhead(report)
+        show_face_graph(report, options.seconds)
     if options.markdown:
         options.markdown.write_text(report.markdown)
     if options.chart:

@@ -14,11 +14,18 @@ LANDMARK_LIMIT = 1e-4
 
 
 def show_face_graph(report: Report, seconds: float) -> None:
+    """Differences of a percent are sought, so each row gets five times `seconds`."""
     program = LIBRARIES.parent / "bin" / "face_graph_bench"
     configs = CORPUS / "graphs"
     print("measuring the face graph", file=sys.stderr)
     lines = subprocess.run(
-        [program, str(WIDTH), str(HEIGHT), str(seconds), *([configs] if configs.is_dir() else [])],
+        [
+            program,
+            str(WIDTH),
+            str(HEIGHT),
+            str(5 * seconds),
+            *([configs] if configs.is_dir() else []),
+        ],
         input=b"".join(frame.tobytes() for frame in make_frames(FRAMES)),
         stdout=subprocess.PIPE,
         check=True,
@@ -41,5 +48,5 @@ def show_face_graph(report: Report, seconds: float) -> None:
 
 if __name__ == "__main__":
     standalone = Report()
-    show_face_graph(standalone, 2)
+    show_face_graph(standalone, 1)
     sys.exit("\n".join(standalone.failures) or 0)
