@@ -49,6 +49,15 @@ TEST_P(EachType, Convolution) {
   });
 }
 
+TEST_P(EachType, ConvolutionOfLongRows) {
+  ForSeeds(30, GetParam(), [](RandomGraph& g) {
+    const int32_t image = g.Input({1, g.Between(1, 9), g.Between(130, 400), g.Between(1, 9)});
+    RandomGraph::ConvSpec spec = g.AnyWindow(image);
+    spec.outputs = g.Between(1, 20);
+    return Tensors{g.Conv(image, spec)};
+  });
+}
+
 TEST_P(EachType, DepthwiseConvolution) {
   ForSeeds(200, GetParam(), [](RandomGraph& g) {
     int32_t image = AnyImage(g, AnyChannels(g));

@@ -71,7 +71,7 @@ Result<int> Builder::Input(int32_t tensor, const ImageShape& shape, int32_t stri
 
 Status Builder::Finish(const Operation& operation, int32_t stride, Layer layer) {
   const ImageShape& shape = operation.output_shape;
-  const int output = NewBuffer(tensor(operation.output).type, shape, stride);
+  const int output = NewBuffer(StoredType(operation.output), shape, stride);
   const bool is_exported = outputs_.contains(operation.output);
   const bool needs_copy = is_exported && stride != shape.channels;
   if (is_exported && !needs_copy) program_.buffers[output].tensor = operation.output;

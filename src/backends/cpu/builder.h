@@ -25,6 +25,12 @@ class Builder {
   Buffer buffer(int index) const { return program_.buffers[index]; }
   int32_t Padded(int32_t channels) const { return RoundUp(channels, vectors_.granule); }
 
+  // Has a quantised tensor stored as floats, less its zero point, for readers that want it so.
+  void StoreWidened(int32_t tensor) { widened_.insert(tensor); }
+  DataType StoredType(int32_t index) const {
+    return widened_.contains(index) ? DataType::kFloat32 : tensor(index).type;
+  }
+
   // A tensor's value in `shape`, in whatever stride it already has, or in a given one.
   Result<int> Input(int32_t tensor, const ImageShape& shape);
   Result<int> Input(int32_t tensor, const ImageShape& shape, int32_t stride);
@@ -65,6 +71,7 @@ class Builder {
   VectorInfo vectors_;
   Precision precision_;
   std::unordered_set<int32_t> outputs_;
+  std::unordered_set<int32_t> widened_;
   std::unordered_map<int32_t, std::vector<int>> forms_;  // The buffers that hold each tensor.
   std::vector<int32_t> loaded_constants_;
   int32_t current_node_ = 0;

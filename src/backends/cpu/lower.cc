@@ -34,7 +34,9 @@ void TurnColumnIntoRow(Operation& operation) {
   constexpr int32_t kMaxLength = 4096;  // Longer ones are better left in rows, for threads.
   ImageShape& in = operation.input_shape;
   ImageShape& out = operation.output_shape;
-  if (in.width != 1 || out.width != 1 || operation.window.x.taps != 1 || std::max(in.height, out.height) > kMaxLength) return;
+  if (in.width != 1 || out.width != 1 || operation.window.x.taps != 1 ||
+      std::max(in.height, out.height) > kMaxLength)
+    return;
   std::swap(in.height, in.width);
   std::swap(out.height, out.width);
   std::swap(operation.window.y, operation.window.x);
@@ -105,6 +107,21 @@ bool HasSupportedTypes(const Subgraph& graph, const Operation& operation) {
   }
 }
 
+// A quantised depthwise convolution reads floats, which a convolution before it can write directly.
+void ChooseWidenedTensors(Builder& builder, const std::vector<Operation>& operations,
+                          Indices outputs) {
+  std::unordered_set<int32_t> needed_as_stored(outputs.begin(), outputs.end());
+  for (const Operation& operation : operations) {
+    if (operation.kind != Kind::kDepthwise)
+      needed_as_stored.insert({operation.input, operation.second});
+  }
+  for (const Operation& operation : operations) {
+    if (operation.kind == Kind::kConv && !needed_as_stored.contains(operation.output)) {
+      builder.StoreWidened(operation.output);
+    }
+  }
+}
+
 Status AddLayers(Builder& builder, const Operation& operation) {
   switch (operation.kind) {
     case Kind::kConv:
@@ -146,6 +163,7 @@ bool CanLower(const Subgraph& graph, const Operation& operation) {
 Result<Program> Lower(Subgraph& graph, std::vector<Operation> operations, Indices outputs,
                       Precision precision) {
   Builder builder(graph, outputs, precision);
+  ChooseWidenedTensors(builder, operations, outputs);
   for (Operation& operation : operations) {
     if (operation.kind == Kind::kDepthwise || operation.kind == Kind::kTransposeConv) {
       TurnColumnIntoRow(operation);

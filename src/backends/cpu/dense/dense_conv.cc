@@ -50,7 +50,8 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
   conv.is_pointwise_ = IsPointwise(operation);
   conv.has_float_sums_ = ValuesPerWord(numerics->product) == 1;
   conv.input_stride_ = input.stride;
-  conv.element_bytes_ = static_cast<int32_t>(BytesPerElement(input.type));
+  conv.input_bytes_ = static_cast<int32_t>(BytesPerElement(input.type));
+  conv.output_bytes_ = static_cast<int32_t>(BytesPerElement(builder.StoredType(operation.output)));
   conv.staged_bytes_ = 4 / ValuesPerWord(numerics->product);
   conv.padded_channels_ = builder.Padded(operation.output_shape.channels);
   conv.residual_channels_ = residual_channels;
@@ -97,118 +98,136 @@ size_t DenseConv::LayOut(int32_t band_rows, int32_t taps_per_segment) {
     for (int32_t kx = 0; kx < x.taps; kx += taps_per_segment) {
       segment_offsets_.push_back(ky * y.dilation / staged_row_step_ * row_bytes +
                                  kx * x.dilation * pixel_bytes);
+      input_segment_offsets_.push_back((ky * y.dilation * x.input + kx * x.dilation) * pixel_bytes);
     }
+  }
+  if (has_float_sums_ && band_rows == 1 && x.taps > 0 && y.taps > 0) {
+    // In whole tiles.
+    constexpr int32_t kTilePixels = 8;
+    const int32_t room = x.input + x.padding - (x.taps - 1) * x.dilation;
+    const int32_t end = std::min(DivideRoundingUp(std::max(room, 0), x.stride), x.output);
+    inner_columns_ = {RoundUp(DivideRoundingUp(std::max(x.padding, 0), x.stride), kTilePixels),
+                      end == x.output ? end : end - end % kTilePixels};
   }
   const int32_t span = (band_rows - 1) * y.stride + std::max(y.taps - 1, 0) * y.dilation;
   return (size_t{1} + span / staged_row_step_) * row_bytes + kOverrun;
 }
 
-void DenseConv::StageBand(const Job& job) const {
+void DenseConv::StageBand(const Job& job, IndexRange columns) const {
   const auto& [y, x] = window_;
   const size_t pixel_bytes = size_t{1} * input_stride_ * staged_bytes_;
   const uint8_t border = numerics_->Border(job);
-  // Staged columns [left, right) come from the image.
-  const int32_t left = std::clamp(x.padding, 0, staged_width_);
-  const int32_t right = std::clamp(x.padding + x.input, left, staged_width_);
-  const ptrdiff_t skipped = ptrdiff_t{left - x.padding} * input_stride_ * element_bytes_;
+  // Of staged columns [begin, end), those in [left, right) come from the image.
+  const int32_t begin = columns.begin * x.stride;
+  const int32_t end = staged_width_ - (x.output - columns.end) * x.stride;
+  const int32_t left = std::clamp(x.padding, begin, end);
+  const int32_t right = std::clamp(x.padding + x.input, left, end);
+  const ptrdiff_t skipped = ptrdiff_t{left - x.padding} * input_stride_ * input_bytes_;
   const int32_t last_row = y.Origin(job.rows.end - 1) + (y.taps - 1) * y.dilation;
   std::byte* to = job.scratch;
   for (int32_t row = y.Origin(job.rows.begin); row <= last_row; row += staged_row_step_) {
-    const auto fill = [&](int32_t begin, int32_t end) {
-      if (end > begin) std::memset(to + begin * pixel_bytes, border, (end - begin) * pixel_bytes);
+    const auto fill = [&](int32_t from, int32_t until) {
+      if (until > from) std::memset(to + from * pixel_bytes, border, (until - from) * pixel_bytes);
     };
     if (row < 0 || row >= y.input || left == right) {
-      fill(0, staged_width_);
+      fill(begin, end);
     } else {
-      fill(0, left);
+      fill(begin, left);
       numerics_->Stage(job, {job.input.Row<std::byte>(row) + skipped, to + left * pixel_bytes,
                              right - left, input_stride_});
-      fill(right, staged_width_);
+      fill(right, end);
     }
     to += staged_width_ * pixel_bytes;
   }
 }
 
+bool DenseConv::CanReadInPlace(const Job& job) const {
+  const ops::WindowAxis& y = window_.y;
+  return inner_columns_.size() > 0 && ValidTaps(y, job.rows.begin).size() == y.taps &&
+         job.input.ContiguousRows(y.Origin(job.rows.begin)) > (y.taps - 1) * y.dilation;
+}
+
 void DenseConv::Run(const Job& job) const {
+  const int32_t width = window_.x.output;
+  if (CanReadInPlace(job)) {
+    RunPixels(job, job.rows.begin, inner_columns_, true);
+    for (const IndexRange edge :
+         {IndexRange{0, inner_columns_.begin}, {inner_columns_.end, width}}) {
+      if (edge.size() == 0) continue;
+      StageBand(job, edge);
+      RunPixels(job, job.rows.begin, edge, false);
+    }
+    return;
+  }
   // Only the planes that are read pixel for pixel can cut a run short.
   Job planes = job;
   if (!is_pointwise_) {
-    StageBand(job);
+    StageBand(job, {0, width});
     planes.input = job.output;
   }
   if (residual_channels_ == 0) planes.second = {};
-  ForEachContiguousRun(planes, [&](IndexRange rows) { RunRows(job, rows); });
+  ForEachContiguousRun(planes, [&](IndexRange rows) {
+    RunPixels(job, rows.begin, {0, rows.size() * width}, is_pointwise_ && has_float_sums_);
+  });
 }
 
-void DenseConv::RunRows(const Job& job, IndexRange rows) const {
-  const int32_t width = window_.x.output;
-  const int32_t pixels = rows.size() * width;
-  for (int32_t first = 0; first < pixels; first += chunk_pixels_) {
-    const ptrdiff_t skipped = ptrdiff_t{first} * element_bytes_;
-    Chunk chunk = {job.scratch, pixel_offsets_.data(), std::min(chunk_pixels_, pixels - first)};
-    if (is_pointwise_) {
-      const std::byte* input = job.input.Row<std::byte>(rows.begin) + skipped * input_stride_;
-      if (has_float_sums_) {
-        chunk.input = input;
-      } else {
-        numerics_->Stage(job, {input, job.scratch, chunk.pixels, input_stride_,
-                               reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)});
-      }
+void DenseConv::RunPixels(const Job& job, int32_t y, IndexRange pixels, bool in_place) const {
+  const ptrdiff_t pixel_bytes = ptrdiff_t{input_stride_} * input_bytes_;
+  for (ptrdiff_t first = pixels.begin; first < pixels.end; first += chunk_pixels_) {
+    Chunk chunk = {job.scratch, pixel_offsets_.data(), segment_offsets_.data(),
+                   std::min(chunk_pixels_, static_cast<int32_t>(pixels.end - first))};
+    if (in_place) {
+      chunk.input = job.input.Row<std::byte>(window_.y.Origin(y)) +
+                    window_.x.Origin(static_cast<int32_t>(first)) * pixel_bytes;
+      if (!is_pointwise_) chunk.segment_offsets = input_segment_offsets_.data();
+    } else if (is_pointwise_) {
+      numerics_->Stage(
+          job, {job.input.Row<std::byte>(y) + first * pixel_bytes, job.scratch, chunk.pixels,
+                input_stride_, reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)});
     } else {
-      chunk.pixel_offsets += (rows.begin - job.rows.begin) * width + first;
+      chunk.pixel_offsets += (y - job.rows.begin) * window_.x.output + first;
     }
-    if (residual_channels_ != 0) {
-      chunk.residual = job.second.Row<float>(rows.begin) + ptrdiff_t{first} * job.second.stride;
-    }
-    chunk.output = job.output.Row<std::byte>(rows.begin) + skipped * job.output.stride;
+    if (residual_channels_ != 0)
+      chunk.residual = job.second.Row<float>(y) + first * job.second.stride;
+    chunk.output = job.output.Row<std::byte>(y) + first * output_bytes_ * job.output.stride;
     RunChunk(job, chunk);
   }
 }
 
 void DenseConv::RunChunk(const Job& job, const Chunk& chunk) const {
   PanelArgs args = {.pixel_offsets = chunk.pixel_offsets,
-                    .segment_offsets = segment_offsets_.data(),
+                    .segment_offsets = chunk.segment_offsets,
                     .pixels = chunk.pixels,
                     .segments = static_cast<int32_t>(segment_offsets_.size()),
                     .residual_stride = job.second.stride,
                     .clamps = clamps_,
                     .clamp = clamp_};
-  const auto multiply = [&](const Panel& panel, void* output, int32_t stride) {
+  const auto point_at = [&](const Panel& panel, void* output, int32_t stride) {
     args.input = chunk.input + panel.first_input * staged_bytes_;
     args.words = panel.words;
     args.weights = panel.weights;
     args.bias = panel.bias;
     args.output = output;
     args.output_stride = stride;
-    panel.kernel(args);
   };
-  int32_t* corrections = nullptr;
-  if (numerics_->correction) {
-    corrections = reinterpret_cast<int32_t*>(job.scratch + corrections_offset_);
-    multiply(*numerics_->correction, corrections, numerics_->correction->channels);
+  Workspace workspace = {.sums = reinterpret_cast<int32_t*>(job.scratch + sums_offset_),
+                         .scales = reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)};
+  if (const std::optional<Panel>& correction = numerics_->correction) {
+    point_at(*correction, job.scratch + corrections_offset_, correction->channels);
+    correction->kernel(args);
+    workspace.corrections = static_cast<int32_t*>(args.output);
   }
 
   const IndexRange share = job.ShareOf(panel_count());
   for (int32_t index = share.begin; index < share.end; ++index) {
     const Panel& panel = panels_[index];
     const int32_t first = panel.first_channel;
-    std::byte* const output = chunk.output + first * element_bytes_;
+    point_at(panel, chunk.output + first * output_bytes_, job.output.stride);
     args.slopes = slopes_ != nullptr ? slopes_ + first : nullptr;
     args.residual_channels = residual_channels_ - first;
     args.residual = args.residual_channels > 0 ? chunk.residual + first : nullptr;
-    if (has_float_sums_) {
-      multiply(panel, output, job.output.stride);
-      continue;
-    }
-    std::byte* const sums = job.scratch + sums_offset_;
-    multiply(panel, sums, panel.channels);
-    args.output = output;
-    args.output_stride = job.output.stride;
-    numerics_->Finish(
-        job,
-        {sums, panel.channels, first, std::min(panel.channels, padded_channels_ - first),
-         corrections, reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)},
-        args);
+    workspace.channels = std::min(panel.channels, padded_channels_ - first);
+    numerics_->Multiply(job, panel, args, workspace);
   }
 }
 

@@ -10,7 +10,8 @@ namespace lissom::cpu {
 // A convolution in which each output channel reads many input channels.
 //
 // A float 1x1 convolution reads its input in place. Any other first copies the rows that it needs
-// into a staging area, converted and with their border, so that no tile tests for edges.
+// into a staging area, converted and with their border, so that no tile tests for edges. Of a long
+// float row only the two ends are staged.
 class DenseConv {
  public:
   // A job has at most `band_rows` rows. With `residual_channels`, its second plane is the residual.
@@ -29,6 +30,7 @@ class DenseConv {
   struct Chunk {
     const std::byte* input;
     const int32_t* pixel_offsets;
+    const int32_t* segment_offsets;
     int32_t pixels;
     const float* residual;
     std::byte* output;
@@ -36,8 +38,11 @@ class DenseConv {
 
   // Sets the offsets, and returns the size of the staging area.
   size_t LayOut(int32_t band_rows, int32_t taps_per_segment);
-  void StageBand(const Job& job) const;
-  void RunRows(const Job& job, IndexRange rows) const;
+  // Stages what output `columns` of the job's rows read.
+  void StageBand(const Job& job, IndexRange columns) const;
+  bool CanReadInPlace(const Job& job) const;
+  // `pixels` count from the start of row `y`, through the rows after it.
+  void RunPixels(const Job& job, int32_t y, IndexRange pixels, bool in_place) const;
   void RunChunk(const Job& job, const Chunk& chunk) const;
 
   std::shared_ptr<const Numerics> numerics_;
@@ -45,9 +50,10 @@ class DenseConv {
   ops::Window window_;
   bool is_pointwise_ = false;
   bool has_float_sums_ = false;
-  int32_t input_stride_ = 0;   // In elements, in the input and in the staging area.
-  int32_t element_bytes_ = 0;  // Of the input and the output.
-  int32_t staged_bytes_ = 0;   // Of a staged element.
+  int32_t input_stride_ = 0;  // In elements, in the input and in the staging area.
+  int32_t input_bytes_ = 0;   // Of one element.
+  int32_t staged_bytes_ = 0;
+  int32_t output_bytes_ = 0;
   int32_t padded_channels_ = 0;
   int32_t residual_channels_ = 0;
   const float* slopes_ = nullptr;
@@ -59,6 +65,9 @@ class DenseConv {
   int32_t staged_row_step_ = 1;  // Input rows from one staged row to the next.
   std::vector<int32_t> pixel_offsets_;
   std::vector<int32_t> segment_offsets_;
+  // Output columns whose float inputs need no border, and the offsets for reading those in place.
+  IndexRange inner_columns_;
+  std::vector<int32_t> input_segment_offsets_;
   // The scratch memory starts with the staging area.
   size_t sums_offset_ = 0;
   size_t corrections_offset_ = 0;

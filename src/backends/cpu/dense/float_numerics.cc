@@ -50,7 +50,7 @@ class Fast final : public Numerics {
   Fast(Product fast_product, int32_t depth, int32_t pixels_per_scale)
       : depth_(depth), pixels_per_scale_(pixels_per_scale) {
     product = fast_product;
-    rescale_ = SelectRescaleKernel(product);
+
     if (product == Product::kHalfPairs) {
       input_limit_ = 128;
       weight_total_ = 256;
@@ -114,11 +114,16 @@ class Fast final : public Numerics {
     }
   }
 
-  void Finish(const Job& /*job*/, const Sums& sums, PanelArgs& target) const override {
-    target.bias = bias_ + sums.first_channel;
-    rescale_(
-        {sums.values, sums.stride, sums.channels, sums.scales, 1, scales_ + sums.first_channel},
-        target);
+  void Multiply(const Job& /*job*/, const Panel& panel, PanelArgs& args,
+                const Workspace& workspace) const override {
+    const Rescaling rescaling = {workspace.scales, 1, scales_ + panel.first_channel,
+                                 bias_ + panel.first_channel};
+    // A tile stores whole vectors, so a panel that ends in half of one is finished separately.
+    const bool fits = workspace.channels == panel.channels;
+    if (!fits) Accumulate(panel, args, workspace);
+    args.rescaling = &rescaling;
+    fits ? panel.kernel(args) : finish_(args, workspace.sums, panel.channels, workspace.channels);
+    args.rescaling = nullptr;
   }
 
  private:
@@ -129,7 +134,7 @@ class Fast final : public Numerics {
   const float* bias_ = nullptr;
   const float* scales_ = nullptr;
   decltype(ChannelKernels::narrow) narrow_ = SelectChannelKernels().narrow;
-  RescaleKernel rescale_;
+  FinishKernel finish_ = SelectFinishKernel(Product::kInt16Pairs);
 };
 
 }  // namespace
@@ -150,8 +155,8 @@ std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& 
   // Past this, the bits left for each operand would be too few.
   constexpr int32_t kMaxDepth = 4096;
   // What converting an input and rescaling an output cost, in float multiply-adds.
-  constexpr int32_t kInputCost = 4;
-  constexpr int32_t kOutputCost = 3;
+  constexpr int32_t kInputCost = 3;
+  constexpr int32_t kOutputCost = 2;
   const VectorInfo& vectors = builder.vectors();
   const int32_t depth = operation.input_shape.channels;
   const int64_t outputs = operation.output_shape.channels;

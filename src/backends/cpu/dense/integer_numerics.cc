@@ -69,14 +69,16 @@ class Quantized final : public Numerics {
 
   uint8_t Border(const Job& /*job*/) const override { return static_cast<uint8_t>(shift_); }
 
-  void Finish(const Job& /*job*/, const Sums& sums, PanelArgs& target) const override {
-    RequantizeArgs args = requantizer_.From(sums.first_channel);
-    args.sums = sums.values;
-    args.sum_stride = sums.stride;
-    args.corrections = sums.corrections;
+  void Multiply(const Job& /*job*/, const Panel& panel, PanelArgs& target,
+                const Workspace& workspace) const override {
+    Accumulate(panel, target, workspace);
+    RequantizeArgs args = requantizer_.From(panel.first_channel);
+    args.sums = workspace.sums;
+    args.sum_stride = panel.channels;
+    args.corrections = workspace.corrections;
     args.pixels = target.pixels;
-    args.channels = sums.channels;
-    args.output = static_cast<uint8_t*>(target.output);
+    args.channels = workspace.channels;
+    args.output = target.output;
     args.output_stride = target.output_stride;
     kernels_.requantize_ints(args);
   }
@@ -97,7 +99,7 @@ class DynamicRange final : public Numerics {
         depth_(operation.input_shape.channels),
         shift_(vectors.byte_dot_is_signed ? 0 : 128) {
     product = vectors.has_byte_dot ? Product::kByteQuads : Product::kInt16Pairs;
-    rescale_ = SelectRescaleKernel(product);
+    finish_ = SelectFinishKernel(product);
   }
 
   Status Pack(Packer& packer) override {
@@ -137,12 +139,16 @@ class DynamicRange final : public Numerics {
     return static_cast<uint8_t>(ScaleOf(ImageFit(job)).zero_point);
   }
 
-  void Finish(const Job& job, const Sums& sums, PanelArgs& target) const override {
+  void Multiply(const Job& job, const Panel& panel, PanelArgs& args,
+                const Workspace& workspace) const override {
     const PixelScale image = by_pixel_ ? PixelScale{} : ScaleOf(ImageFit(job));
-    target.bias = bias_ + sums.first_channel;
-    rescale_({sums.values, sums.stride, sums.channels, by_pixel_ ? sums.scales : &image,
-              by_pixel_ ? 1 : 0, scales_ + sums.first_channel, weight_sums_ + sums.first_channel},
-             target);
+    const int32_t first = panel.first_channel;
+    const Rescaling rescaling = {by_pixel_ ? workspace.scales : &image, by_pixel_ ? 1 : 0,
+                                 scales_ + first, bias_ + first, weight_sums_ + first};
+    Accumulate(panel, args, workspace);
+    args.rescaling = &rescaling;
+    finish_(args, workspace.sums, panel.channels, workspace.channels);
+    args.rescaling = nullptr;
   }
 
  private:
@@ -169,7 +175,7 @@ class DynamicRange final : public Numerics {
   const int32_t* weight_sums_ = nullptr;
   QuantizedKernels kernels_ = SelectQuantizedKernels();
   decltype(ChannelKernels::range) range_ = SelectChannelKernels().range;
-  RescaleKernel rescale_;
+  FinishKernel finish_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "backends/cpu/dense/panels.h"
 
@@ -17,12 +18,10 @@ struct Staging {
   PixelScale* scales;  // For a pointwise convolution: room for one for each pixel.
 };
 
-// A panel's sums, for products that are not finished in their tile.
-struct Sums {
-  const void* values;
-  int32_t stride;
-  int32_t first_channel;
-  int32_t channels;  // Padded to the granule.
+// What a narrow product has beside its PanelArgs.
+struct Workspace {
+  int32_t* sums;     // Room for the panel's.
+  int32_t channels;  // Those of the panel that the output has room for.
   const int32_t* corrections;
   const PixelScale* scales;
 };
@@ -37,12 +36,25 @@ class Numerics {
   virtual void Stage(const Job& job, const Staging& staging) const = 0;
   // The byte that fills the staged border.
   virtual uint8_t Border(const Job& /*job*/) const { return 0; }
-  // Writes the outputs that `target` describes. Not called for float products.
-  virtual void Finish(const Job& /*job*/, const Sums& /*sums*/, PanelArgs& /*target*/) const {}
+  // Computes a panel's outputs. `args` is complete for a float product.
+  virtual void Multiply(const Job& /*job*/, const Panel& panel, PanelArgs& args,
+                        const Workspace& /*workspace*/) const {
+    panel.kernel(args);
+  }
 
   Product product = Product::kFloat;
   // A panel whose sums are added to those of every other.
   std::optional<Panel> correction;
+
+ protected:
+  // Leaves the panel's sums in the workspace, with its channels as their stride.
+  static void Accumulate(const Panel& panel, PanelArgs& args, const Workspace& workspace) {
+    void* const output = std::exchange(args.output, workspace.sums);
+    const int32_t stride = std::exchange(args.output_stride, panel.channels);
+    panel.kernel(args);
+    args.output = output;
+    args.output_stride = stride;
+  }
 };
 
 std::unique_ptr<Numerics> FloatNumerics(const Builder& builder, const Operation& operation);

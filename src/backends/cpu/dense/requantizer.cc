@@ -42,6 +42,8 @@ Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operati
     LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
     std::copy_n(stored->as<int32_t>(), channels, bias);
   }
+  const bool is_widened = builder.StoredType(operation.output) == DataType::kFloat32;
+  const int32_t removed = is_widened ? layer.output_zero_point : 0;
   return Requantizer{.input = ByteReading::Of(input.type, layer.input_zero_point),
                      .weights = ByteReading::Of(filter.type, layer.weight_zero_point),
                      .args = {.bias = bias,
@@ -49,8 +51,9 @@ Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operati
                               .left_shifts = shifts_left ? left_shifts : nullptr,
                               .right_shifts = right_shifts,
                               .is_rectified = is_rectified,
-                              .zero_point = layer.output_zero_point,
-                              .clamp = layer.clamp}};
+                              .zero_point = layer.output_zero_point - removed,
+                              .clamp = {layer.clamp.min - removed, layer.clamp.max - removed},
+                              .writes_floats = is_widened}};
 }
 
 }  // namespace lissom::cpu

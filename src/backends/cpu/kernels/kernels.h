@@ -37,6 +37,21 @@ VectorInfo ActiveVectorInfo();
 
 // ---- Dense convolution: a panel of output channels for a list of pixels.
 
+// How one pixel's inputs were narrowed: real = scale * (stored - zero_point).
+struct PixelScale {
+  float scale;
+  int32_t zero_point;
+};
+
+// How to turn a narrow product's sums into floats. The arrays start at the panel's first channel.
+struct Rescaling {
+  const PixelScale* pixel_scales;
+  int32_t pixel_scale_step;
+  const float* channel_scales;
+  const float* bias;
+  const int32_t* weight_sums;  // Byte products only, which leave the zero points in.
+};
+
 struct PanelArgs {
   // Pixel p reads `words` words at input + pixel_offsets[p] + segment_offsets[s], for each segment.
   const std::byte* input;
@@ -49,7 +64,9 @@ struct PanelArgs {
   const void* bias;     // float or int32, as the sums are.
   void* output;
   int32_t output_stride;
-  // The rest is for float products only.
+  // Null, or for VectorInfo::fast_product how the tile itself makes floats of its sums.
+  const Rescaling* rescaling;
+  // The rest applies to floats.
   const float* slopes;    // Null, or PReLU's for each channel.
   const float* residual;  // Null, or padded pixels at the panel's first channel.
   int32_t residual_stride;
@@ -63,24 +80,11 @@ inline constexpr int kMaxPanelVectors = 3;
 // For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules.
 PanelKernel SelectPanelKernel(Product product, int32_t channels);
 
-// How one pixel's inputs were narrowed: real = scale * (stored - zero_point).
-struct PixelScale {
-  float scale;
-  int32_t zero_point;
-};
-
-// Turns a panel's sums into floats, then finishes them as a float panel would.
-struct RescaleArgs {
-  const void* sums;  // Null to finish the floats that are already in the output.
-  int32_t sum_stride;
-  int32_t channels;  // Padded.
-  const PixelScale* pixel_scales;
-  int32_t pixel_scale_step;
-  const float* channel_scales;
-  const int32_t* weight_sums;  // Null when the zero points are already taken out.
-};
-using RescaleKernel = void (*)(const RescaleArgs&, const PanelArgs&);
-RescaleKernel SelectRescaleKernel(Product product);
+// Finishes `channels` padded channels of pixels as a float panel would: the sums in `sums`, after
+// rescaling, or for Product::kFloat the values that are already in the output.
+using FinishKernel = void (*)(const PanelArgs&, const int32_t* sums, int32_t sum_stride,
+                              int32_t channels);
+FinishKernel SelectFinishKernel(Product product);
 
 // ---- 1x1 convolution with mostly zero weights, which has pixels in its vectors.
 
@@ -227,8 +231,9 @@ struct RequantizeArgs {
   bool is_rectified;  // Every right shift is at least 1, and no output is below the zero point.
   int32_t zero_point;
   ops::Clamp<int32_t> clamp;
-  uint8_t* output;
+  void* output;
   int32_t output_stride;
+  bool writes_floats;  // Instead of bytes.
 };
 
 struct QuantizedKernels {

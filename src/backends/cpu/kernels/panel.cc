@@ -88,6 +88,49 @@ HWY_INLINE void Finish(D d, const PanelArgs& args, int32_t pixel,
   }
 }
 
+template <int kPixels, int kVectors, class D>
+HWY_INLINE void Store(D d, const PanelArgs& args, ptrdiff_t pixel,
+                      const hn::Vec<D> (&values)[kPixels][kVectors]) {
+  const ptrdiff_t stride = args.output_stride;
+  auto* output = static_cast<hn::TFromD<D>*>(args.output) + pixel * stride;
+  LISSOM_UNROLL for (int p = 0; p < kPixels; ++p, output += stride) {
+    LISSOM_UNROLL for (int v = 0; v < kVectors; ++v)
+        hn::StoreU(values[p][v], d, output + v * kLanesOf<D>);
+  }
+}
+
+// Makes floats of a narrow product's sums, finishes them and stores them.
+template <Product kProduct, class D, int kPixels, int kVectors, class Sum>
+HWY_INLINE void StoreRescaled(const PanelArgs& args, int32_t pixel,
+                              const Sum (&sums)[kPixels][kVectors]) {
+  const D d;
+  const hn::RebindToSigned<D> ints;
+  const Rescaling& rescaling = *args.rescaling;
+  hn::Vec<D> values[kPixels][kVectors];
+  LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+    const PixelScale& input = rescaling.pixel_scales[(pixel + p) * rescaling.pixel_scale_step];
+    LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const int channel = v * kLanesOf<D>;
+      Sum sum = sums[p][v];
+      if constexpr (kProduct == Product::kByteQuads) {
+        sum = hn::Sub(sum, hn::Mul(hn::Set(ints, input.zero_point),
+                                   hn::LoadU(ints, rescaling.weight_sums + channel)));
+      }
+      if constexpr (kProduct == Product::kHalfPairs) {
+        values[p][v] = AddHalfPairs(sum);
+      } else {
+        values[p][v] = hn::ConvertTo(d, sum);
+      }
+      values[p][v] = hn::MulAdd(
+          values[p][v],
+          hn::Mul(hn::Set(d, input.scale), hn::LoadU(d, rescaling.channel_scales + channel)),
+          hn::LoadU(d, rescaling.bias + channel));
+    }
+  }
+  Finish(d, args, pixel, values);
+  Store(d, args, pixel, values);
+}
+
 // Computes tiles of kPixels pixels from `pixel` on, while they fit. Returns the next pixel.
 template <Product kProduct, class D, int kVectors, int kPixels>
 HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
@@ -125,13 +168,14 @@ HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
         at += 4;
       } while (at != end);
     }
-    if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
-    const ptrdiff_t stride = args.output_stride;
-    T* output = static_cast<T*>(args.output) + pixel * stride;
-    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p, output += stride) {
-      LISSOM_UNROLL for (int v = 0; v < kVectors; ++v)
-          hn::StoreU(sums[p][v], d, output + v * kStep);
+    if constexpr (kProduct == kFastProduct || kProduct == Product::kInt16Dots) {
+      if (args.rescaling != nullptr) {
+        StoreRescaled<kProduct, Wide>(args, pixel, sums);
+        continue;
+      }
     }
+    if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
+    Store(d, args, pixel, sums);
   }
   return pixel;
 }
@@ -158,70 +202,59 @@ PanelKernel PanelOf(int32_t channels) {
   return kByVectors[channels / kLanesOf<D> - 1];
 }
 
-// kPixels pixels of the one vector of channels at which `args` and `panel` point.
+// kPixels pixels of the one vector of channels at which the arguments point.
 template <Product kProduct, class D, int kPixels>
-HWY_INLINE void RescaleTile(const RescaleArgs& args, const PanelArgs& panel, ptrdiff_t pixel) {
-  const D d;
-  const hn::RebindToSigned<D> ints;
-  float* output = static_cast<float*>(panel.output) + pixel * panel.output_stride;
-  hn::Vec<D> values[kPixels][1];
-  LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
-    if constexpr (kProduct == Product::kFloat) {
-      values[p][0] = hn::LoadU(d, output + p * panel.output_stride);
-    } else {
-      const PixelScale& input = args.pixel_scales[(pixel + p) * args.pixel_scale_step];
-      auto sums =
-          hn::LoadU(ints, static_cast<const int32_t*>(args.sums) + (pixel + p) * args.sum_stride);
-      if constexpr (kProduct == Product::kByteQuads) {
-        sums = hn::Sub(sums,
-                       hn::Mul(hn::Set(ints, input.zero_point), hn::LoadU(ints, args.weight_sums)));
-      }
-      if constexpr (kProduct == Product::kHalfPairs) {
-        values[p][0] = AddHalfPairs(sums);
-      } else {
-        values[p][0] = hn::ConvertTo(d, sums);
-      }
-      values[p][0] = hn::MulAdd(values[p][0],
-                                hn::Mul(hn::Set(d, input.scale), hn::LoadU(d, args.channel_scales)),
-                                hn::LoadU(d, static_cast<const float*>(panel.bias)));
+HWY_INLINE void FinishTile(const PanelArgs& args, const int32_t* sums, ptrdiff_t sum_stride,
+                           int32_t pixel) {
+  if constexpr (kProduct == Product::kFloat) {
+    hn::Vec<D> values[kPixels][1];
+    LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
+      values[p][0] =
+          hn::LoadU(D(), static_cast<float*>(args.output) + (pixel + p) * args.output_stride);
     }
-  }
-  Finish(d, panel, static_cast<int32_t>(pixel), values);
-  LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
-    hn::StoreU(values[p][0], d, output + p * panel.output_stride);
+    Finish(D(), args, pixel, values);
+    Store(D(), args, pixel, values);
+  } else {
+    const hn::RebindToSigned<D> ints;
+    hn::Vec<decltype(ints)> values[kPixels][1];
+    LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) values[p][0] =
+        hn::LoadU(ints, sums + (pixel + p) * sum_stride);
+    StoreRescaled<kProduct, D>(args, pixel, values);
   }
 }
 
-// Takes copies, which stores cannot change, so that they stay in registers.
+// Takes a copy, which stores cannot change, so that it stays in registers.
 template <Product kProduct, class D>
-HWY_INLINE void RescaleColumn(RescaleArgs args, PanelArgs panel, int32_t channel) {
+HWY_INLINE void FinishColumn(PanelArgs args, const int32_t* sums, int32_t sum_stride,
+                             int32_t channel) {
+  Rescaling rescaling = {};
   if constexpr (kProduct != Product::kFloat) {
-    args.sums = static_cast<const int32_t*>(args.sums) + channel;
-    args.channel_scales += channel;
-    panel.bias = static_cast<const float*>(panel.bias) + channel;
+    rescaling = *args.rescaling;
+    rescaling.channel_scales += channel;
+    rescaling.bias += channel;
+    if (kProduct == Product::kByteQuads) rescaling.weight_sums += channel;
+    args.rescaling = &rescaling;
+    sums += channel;
   }
-  if constexpr (kProduct == Product::kByteQuads) args.weight_sums += channel;
-  panel.output = static_cast<float*>(panel.output) + channel;
-  panel.residual_channels -= channel;
-  panel.residual = panel.residual_channels > 0 ? panel.residual + channel : nullptr;
-  if (panel.slopes != nullptr) panel.slopes += channel;
-  constexpr int kPixels = kRegisters / 4;
-  ptrdiff_t pixel = 0;
-  for (; pixel + kPixels <= panel.pixels; pixel += kPixels) {
-    RescaleTile<kProduct, D, kPixels>(args, panel, pixel);
-  }
-  for (; pixel < panel.pixels; ++pixel) RescaleTile<kProduct, D, 1>(args, panel, pixel);
+  args.output = static_cast<float*>(args.output) + channel;
+  args.residual_channels -= channel;
+  args.residual = args.residual_channels > 0 ? args.residual + channel : nullptr;
+  if (args.slopes != nullptr) args.slopes += channel;
+  constexpr int kPixels = 4;
+  int32_t pixel = 0;
+  for (; pixel + kPixels <= args.pixels; pixel += kPixels)
+    FinishTile<kProduct, D, kPixels>(args, sums, sum_stride, pixel);
+  for (; pixel < args.pixels; ++pixel) FinishTile<kProduct, D, 1>(args, sums, sum_stride, pixel);
 }
 
 template <Product kProduct>
-void Rescale(const RescaleArgs& args, const PanelArgs& panel) {
+void FinishPixels(const PanelArgs& args, const int32_t* sums, int32_t sum_stride,
+                  int32_t channels) {
   int32_t channel = 0;
-  for (; channel + kLanes <= args.channels; channel += kLanes) {
-    RescaleColumn<kProduct, Wide>(args, panel, channel);
-  }
-  if (kGranule < kLanes && channel < args.channels) {
-    RescaleColumn<kProduct, Narrow>(args, panel, channel);
-  }
+  for (; channel + kLanes <= channels; channel += kLanes)
+    FinishColumn<kProduct, Wide>(args, sums, sum_stride, channel);
+  if (kGranule < kLanes && channel < channels)
+    FinishColumn<kProduct, Narrow>(args, sums, sum_stride, channel);
 }
 
 std::optional<Product> FastProduct() {
@@ -268,13 +301,13 @@ PanelKernel SelectPanel(Product product, int32_t channels) {
   return PanelOf<Product::kFloat, Wide>(channels);
 }
 
-RescaleKernel SelectRescale(Product product) {
-  if (product == Product::kInt16Pairs) return Rescale<Product::kInt16Pairs>;
-  if (product == kFastProduct) return Rescale<kFastProduct>;
+FinishKernel SelectFinish(Product product) {
+  if (product == Product::kInt16Pairs) return FinishPixels<Product::kInt16Pairs>;
+
   if constexpr (kCanByteDot) {
-    if (product == Product::kByteQuads) return Rescale<Product::kByteQuads>;
+    if (product == Product::kByteQuads) return FinishPixels<Product::kByteQuads>;
   }
-  return Rescale<Product::kFloat>;
+  return FinishPixels<Product::kFloat>;
 }
 
 VectorInfo Info() {
@@ -288,7 +321,7 @@ VectorInfo Info() {
 }
 #else
 PanelKernel SelectPanel(Product, int32_t) { return nullptr; }
-RescaleKernel SelectRescale(Product) { return nullptr; }
+FinishKernel SelectFinish(Product) { return nullptr; }
 VectorInfo Info() { return {}; }
 #endif
 
@@ -298,8 +331,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lissom::cpu {
 
-RescaleKernel SelectRescaleKernel(Product product) {
-  return LISSOM_SIMD_SELECT(SelectRescale)(product);
+FinishKernel SelectFinishKernel(Product product) {
+  return LISSOM_SIMD_SELECT(SelectFinish)(product);
 }
 
 VectorInfo ActiveVectorInfo() { return LISSOM_SIMD_SELECT(Info)(); }

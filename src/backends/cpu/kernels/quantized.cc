@@ -133,7 +133,12 @@ HWY_INLINE void RequantizeColumn(const RequantizeArgs& args, ptrdiff_t channel) 
                                      hn::BitCast(words, hn::LoadU(d, own.left_shifts + channel))));
     }
     value = Clamped(hn::Add(multipliers.Apply(value), zero_point), min, max);
-    StoreBytes(value, d, own.output + pixel * own.output_stride + channel);
+    const ptrdiff_t at = pixel * own.output_stride + channel;
+    if (own.writes_floats) {
+      hn::StoreU(hn::ConvertTo(Floats(), value), Floats(), static_cast<float*>(own.output) + at);
+    } else {
+      StoreBytes(value, d, static_cast<uint8_t*>(own.output) + at);
+    }
   }
 }
 

@@ -63,7 +63,8 @@ Status AddQuantized(Builder& builder, const Operation& operation, int input) {
     return static_cast<float>(requantizer.weights(filter->as<uint8_t>()[index]));
   };
   LISSOM_ASSIGN(Layer window, WindowLayer(builder, operation, weight, nullptr, false));
-  window.inputs[0] = AddWidening(builder, operation, input, requantizer.input);
+  const bool is_widened = builder.buffer(input).type == DataType::kFloat32;
+  window.inputs[0] = is_widened ? input : AddWidening(builder, operation, input, requantizer.input);
 
   Layer narrow = {.feeds_next = true};
   narrow.inputs[0] = AddFloatHelper(builder, operation, operation.output_shape, std::move(window));
@@ -87,8 +88,9 @@ Status AddQuantized(Builder& builder, const Operation& operation, int input) {
 
 Status AddDepthwise(Builder& builder, const Operation& operation) {
   LISSOM_ASSIGN(const int input, builder.PaddedInput(operation.input, operation.input_shape));
-  return builder.buffer(input).type == DataType::kFloat32 ? AddFloat(builder, operation, input)
-                                                          : AddQuantized(builder, operation, input);
+  return builder.tensor(operation.input).type == DataType::kFloat32
+             ? AddFloat(builder, operation, input)
+             : AddQuantized(builder, operation, input);
 }
 
 }  // namespace lissom::cpu

@@ -85,7 +85,7 @@ Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
   layer.scratch_bytes = sizeof(float) * row_floats * (SparseArgs::kSlice + padded);
   layer.channel_shares = padded / granule;
   layer.work = int64_t{shape.height} * shape.width * (count + 8 * (depth + padded));
-  layer.run = [=, multiply = SelectSparseKernel(), finish = SelectRescaleKernel(Product::kFloat),
+  layer.run = [=, multiply = SelectSparseKernel(), finish = SelectFinishKernel(Product::kFloat),
                width = shape.width](const Job& job) {
     const IndexRange share = job.ShareOf(padded / granule);
     SparseArgs args = common;
@@ -108,7 +108,7 @@ Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
           target.residual_stride = job.second.stride;
           target.residual = job.second.Row<float>(rows.begin) + first * job.second.stride + channel;
         }
-        finish({.channels = args.channels.size()}, target);
+        finish(target, nullptr, 0, args.channels.size());
       }
     });
   };
