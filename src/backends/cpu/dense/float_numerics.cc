@@ -154,17 +154,19 @@ std::unique_ptr<Numerics> FloatNumerics(const Builder& builder, const Operation&
 std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& operation) {
   // Past this, the bits left for each operand would be too few.
   constexpr int32_t kMaxDepth = 4096;
-  // What converting an input and rescaling an output cost, in float multiply-adds.
-  constexpr int32_t kInputCost = 3;
-  constexpr int32_t kOutputCost = 2;
   const VectorInfo& vectors = builder.vectors();
   const int32_t depth = operation.input_shape.channels;
-  const int64_t outputs = operation.output_shape.channels;
-  const int64_t fast_cost =
-      RoundUp(outputs, vectors.lanes) * (depth / 2 + kOutputCost) + depth * kInputCost;
+  const int32_t outputs = operation.output_shape.channels;
+  // Measured costs in float multiply-adds: of a product, and of converting an input or an output.
+  // Without dot-product instructions, x86 needs a second one to add each pair.
+  const double product_cost = vectors.has_byte_dot ? 0.5 : 0.65;
+  const double conversion_cost = vectors.has_byte_dot ? 3.5 : 6;
+  const double fast_cost =
+      RoundUp(outputs, vectors.lanes) * (depth * product_cost + conversion_cost) +
+      depth * conversion_cost;
   if (!vectors.fast_product || !IsPointwise(operation) || operation.groups != 1 ||
       depth < vectors.lanes || depth % 2 != 0 || depth > kMaxDepth ||
-      fast_cost >= RoundUp(outputs, vectors.granule) * depth) {
+      fast_cost >= 1.0 * RoundUp(outputs, vectors.granule) * depth) {
     return nullptr;
   }
   return std::make_unique<Fast>(*vectors.fast_product, depth,

@@ -73,14 +73,9 @@ HWY_INLINE Ints AddPairProducts(Ints sum, Ints a, Ints b) {
   const hn::ScalableTag<int16_t> d16;
   const hn::ScalableTag<int32_t> d32;
   Ints other = hn::Zero(d32);
-#if defined(__x86_64__)
-  return InRegister(
-      hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, a), hn::BitCast(d16, b), sum, other));
-#else
   const Ints some = hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, a), hn::BitCast(d16, b),
                                                   hn::Zero(d32), other);
-  return hn::Add(sum, hn::RearrangeToOddPlusEven(some, other));
-#endif
+  return InRegister(hn::Add(sum, hn::RearrangeToOddPlusEven(some, other)));
 }
 
 // The same for four bytes. Needs VectorInfo::has_byte_dot, which is checked at run time.
@@ -132,6 +127,10 @@ HWY_INLINE void StoreNarrowed(hn::Vec<Wide> values, void* to) {
 #if defined(__x86_64__) && HWY_TARGET == HWY_AVX3
   const hn::Vec<decltype(d16)> narrowed{
       _mm512_maskz_cvtepi32_epi16(0xFFFF, _mm512_maskz_cvtps_epi32(0xFFFF, values.raw))};
+#elif defined(__x86_64__) && HWY_TARGET == HWY_AVX2
+  const __m256i ints = _mm256_cvtps_epi32(values.raw);
+  const hn::Vec<decltype(d16)> narrowed{
+      _mm_packs_epi32(_mm256_castsi256_si128(ints), _mm256_extracti128_si256(ints, 1))};
 #else
   const auto narrowed = hn::DemoteTo(d16, hn::NearestInt(values));
 #endif
