@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ops/common/activation.h"
+#include "ops/common/choose.h"
 #include "ops/common/define.h"
 #include "ops/common/window.h"
 #include "ops/mediapipe/raw_options.h"
@@ -29,6 +30,19 @@ Result<Window> MakeWindow(const PoolOptions& options, schema::Padding padding, c
   LISSOM_ENSURE(int64_t{y.taps} * x.taps <= 1 << 24, "a window of {} by {} is too large", y.taps,
                 x.taps);
   return Window{y, x};
+}
+
+// Calls `visit(tap, pixel)` for each tap of window (y, x) that is inside the image.
+template <typename Visit>
+void ForEachTap(const Window& window, int32_t y, int32_t x, Visit visit) {
+  const IndexRange y_taps = window.y.ValidTaps(y);
+  const IndexRange x_taps = window.x.ValidTaps(x);
+  for (int32_t ky = y_taps.begin; ky < y_taps.end; ++ky) {
+    for (int32_t kx = x_taps.begin; kx < x_taps.end; ++kx) {
+      visit(ky * window.x.taps + kx,
+            (window.y.Origin(y) + ky) * window.x.input + (window.x.Origin(x) + kx));
+    }
+  }
 }
 
 // An image to its windows' maxima and their indices.
@@ -78,24 +92,17 @@ struct MaxPoolingWithArgmax2d {
                         int32_t channels, float* __restrict values, float* __restrict indices) {
     // MediaPipe adds this so that an index survives truncation after any rounding.
     constexpr float kIndexMargin = 0.1F;
-    const auto& [y_axis, x_axis] = params.window;
     std::fill_n(values, channels, std::numeric_limits<float>::lowest());
     std::fill_n(indices, channels, kIndexMargin);
-    const IndexRange y_taps = y_axis.ValidTaps(y);
-    const IndexRange x_taps = x_axis.ValidTaps(x);
-    for (int32_t ky = y_taps.begin; ky < y_taps.end; ++ky) {
-      for (int32_t kx = x_taps.begin; kx < x_taps.end; ++kx) {
-        const int32_t position = (y_axis.Origin(y) + ky) * x_axis.input + (x_axis.Origin(x) + kx);
-        const float* pixel = image + position * channels;
-        const float index = static_cast<float>(ky * x_axis.taps + kx) + kIndexMargin;
-        for (int32_t c = 0; c < channels; ++c) {
-          const float best = values[c];
-          const float best_index = indices[c];
-          indices[c] = pixel[c] > best ? index : best_index;
-          values[c] = pixel[c] > best ? pixel[c] : best;
-        }
+    ForEachTap(params.window, y, x, [&](int32_t tap, int32_t position) {
+      const float* pixel = image + position * channels;
+      const float index = static_cast<float>(tap) + kIndexMargin;
+      for (int32_t c = 0; c < channels; ++c) {
+        const bool is_larger = pixel[c] > values[c];
+        indices[c] = Choose(is_larger, index, indices[c]);
+        values[c] = Choose(is_larger, pixel[c], values[c]);
       }
-    }
+    });
     for (int32_t c = 0; c < channels; ++c) values[c] = params.clamp(values[c]);
   }
 };
@@ -125,27 +132,36 @@ struct MaxUnpooling2d {
     const Shape& pooled = context.input(0).shape;
     Tensor& output = context.output(0);
     if (output.elements() == 0) return OkStatus();
-    std::ranges::fill(output.values<float>(), 0.0F);
-    const float* value = context.input(0).as<float>();
-    const float* index = context.input(1).as<float>();
     const auto taps = static_cast<float>(window.y.taps * window.x.taps);
+    const auto is_outside = [taps](float index) { return !((index > -1) & (index < taps)); };
+    const auto all_indices = context.input(1).values<float>();
+    int32_t outside = 0;
+    for (const float index : all_indices) outside += is_outside(index) ? 1 : 0;
+    LISSOM_ENSURE(outside == 0, "index {} is outside the window",
+                  *std::ranges::find_if(all_indices, is_outside));
+
+    std::ranges::fill(output.values<float>(), 0.0F);
+    const int32_t channels = pooled[3];
+    int32_t first = 0;
     for (int32_t image = 0; image < pooled[0]; ++image) {
-      float* to = output.as<float>() + image * output.shape.Product(1, 4);
       for (int32_t y = 0; y < pooled[1]; ++y) {
-        for (int32_t x = 0; x < pooled[2]; ++x) {
-          for (int32_t c = 0; c < pooled[3]; ++c, ++value, ++index) {
-            LISSOM_ENSURE(*index > -1 && *index < taps, "index {} is outside the window", *index);
-            const auto tap = static_cast<int32_t>(*index);
-            const int32_t row = window.y.Origin(y) + tap / window.x.taps;
-            const int32_t column = window.x.Origin(x) + tap % window.x.taps;
-            if (row >= 0 && row < window.y.input && column >= 0 && column < window.x.input) {
-              to[(row * window.x.input + column) * pooled[3] + c] = *value;
-            }
-          }
+        for (int32_t x = 0; x < pooled[2]; ++x, first += channels) {
+          SpreadPixel(window, context.input(0).as<float>() + first, &all_indices[first], y, x,
+                      channels, output.as<float>() + image * output.shape.Product(1, 4));
         }
       }
     }
     return OkStatus();
+  }
+
+  static void SpreadPixel(const Window& window, const float* values, const float* indices,
+                          int32_t y, int32_t x, int32_t channels, float* __restrict image) {
+    ForEachTap(window, y, x, [&](int32_t tap, int32_t position) {
+      float* pixel = image + position * channels;
+      for (int32_t c = 0; c < channels; ++c) {
+        pixel[c] = Choose(static_cast<int32_t>(indices[c]) == tap, values[c], pixel[c]);
+      }
+    });
   }
 };
 

@@ -2,8 +2,56 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace lissom::ops {
+namespace {
+
+constexpr int32_t kLanes = 4;
+// The compiler uses scalars where the processor has no vectors.
+using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+
+Lanes Load(const float* values) {
+  Lanes lanes;
+  std::memcpy(&lanes, values, sizeof(lanes));
+  return lanes;
+}
+
+// Several rows at once share each load of the inputs, and their sums do not wait for one another.
+template <int32_t kRows>
+void AddRows(const float* inputs, const float* weights, ptrdiff_t step, int32_t depth,
+             float* sums) {
+  Lanes lanes[kRows] = {};
+  const int32_t whole = depth - depth % kLanes;
+  for (ptrdiff_t i = 0; i < whole; i += kLanes) {
+#pragma GCC unroll 4
+    for (int32_t row = 0; row < kRows; ++row)
+      lanes[row] += Load(inputs + i) * Load(weights + row * step + i);
+  }
+#pragma GCC unroll 4
+  for (int32_t row = 0; row < kRows; ++row) {
+    float sum = (lanes[row][0] + lanes[row][2]) + (lanes[row][1] + lanes[row][3]);
+    for (int32_t i = 0; i < (depth & (kLanes - 1)); ++i)
+      sum += inputs[whole + i] * weights[row * step + whole + i];
+    sums[row] += sum;
+  }
+}
+
+}  // namespace
+
+float DotProduct(const float* a, const float* b, int32_t count) {
+  float sum = 0;
+  AddRows<1>(a, b, 0, count, &sum);
+  return sum;
+}
+
+void FloatArithmetic::AddDots(const float* inputs, const float* weights, int32_t step,
+                              int32_t depth, int32_t rows, float* sums) {
+  int32_t row = 0;
+  for (; row <= rows - 4; row += 4)
+    AddRows<4>(inputs, weights + row * step, step, depth, sums + row);
+  for (; row < rows; ++row) AddRows<1>(inputs, weights + row * step, step, depth, sums + row);
+}
 
 RangeFit FitRange(float lowest, float highest, bool asymmetric) {
   Affine affine;

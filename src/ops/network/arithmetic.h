@@ -8,26 +8,12 @@
 
 #include "ops/common/activation.h"
 #include "ops/common/quantization.h"
+#include "ops/common/window.h"
 
 namespace lissom::ops {
 
 // The order of the additions is fixed, so every processor gives the same bits.
-inline float DotProduct(const float* a, const float* b, int32_t count) {
-  constexpr int32_t kLanes = 8;
-  float sum = 0;
-  int32_t i = 0;
-  if (count >= kLanes) {
-    float lanes[kLanes] = {};
-    for (; i <= count - kLanes; i += kLanes, a += kLanes, b += kLanes) {
-#pragma GCC unroll 8
-      for (int32_t lane = 0; lane < kLanes; ++lane) lanes[lane] += a[lane] * b[lane];
-    }
-    sum = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
-          ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
-  }
-  for (; i < count; ++i) sum += *a++ * *b++;
-  return sum;
-}
+float DotProduct(const float* a, const float* b, int32_t count);
 
 struct FloatArithmetic {
   using Input = float;
@@ -39,9 +25,10 @@ struct FloatArithmetic {
   Clamp<float> clamp;
 
   static Sum Multiply(Input input, Weight weight) { return input * weight; }
-  static Sum Dot(const Input* inputs, const Weight* weights, int32_t count) {
-    return DotProduct(inputs, weights, count);
-  }
+  // Adds to each of `rows` sums the product of `depth` inputs with a row of weights. The rows start
+  // `step` apart.
+  static void AddDots(const Input* inputs, const Weight* weights, int32_t step, int32_t depth,
+                      int32_t rows, Sum* sums);
   Output Finish(Sum sum, int32_t channel) const {
     return clamp(bias != nullptr ? sum + bias[channel] : sum);
   }
@@ -67,6 +54,10 @@ struct IntegerProducts {
     Sum sum = 0;
     for (int32_t i = 0; i < count; ++i) sum += Multiply(inputs[i], weights[i]);
     return sum;
+  }
+  void AddDots(const Input* inputs, const Weight* weights, int32_t step, int32_t depth,
+               int32_t rows, Sum* __restrict sums) const {
+    for (int32_t row = 0; row < rows; ++row) sums[row] += Dot(inputs, weights + row * step, depth);
   }
 };
 
@@ -125,17 +116,17 @@ struct DynamicRangeArithmetic : IntegerProducts<int8_t, int8_t> {
   FloatArithmetic real;
 };
 
-// Computes one pixel a block of channels at a time. `add_terms(first, count, sums)` adds to the
+// Computes `channels` of one pixel, a block at a time. `add_terms(first, count, sums)` adds to the
 // zeroed sums of `count` channels from `first` on.
 template <typename Arithmetic, typename AddTerms>
-void ComputeChannels(const Arithmetic& arithmetic, int32_t channels,
-                     typename Arithmetic::Output* __restrict output, AddTerms add_terms) {
+void ComputeChannels(const Arithmetic& arithmetic, IndexRange channels,
+                     typename Arithmetic::Output* output, AddTerms add_terms) {
   constexpr int32_t kBlock = 16;
-  for (int32_t first = 0, count = 0; first < channels; first += count) {
-    count = std::min(kBlock, channels - first);
+  for (int32_t first = channels.begin, count = 0; first < channels.end; first += count) {
+    count = std::min(kBlock, channels.end - first);
     typename Arithmetic::Sum sums[kBlock] = {};
     add_terms(first, count, sums);
-    for (int32_t i = 0; i < count; ++i) output[first + i] = arithmetic.Finish(sums[i], first + i);
+    for (int32_t i = 0; i < count; ++i) *output++ = arithmetic.Finish(sums[i], first + i);
   }
 }
 

@@ -45,8 +45,7 @@ struct ConvParams {
 
 // LiteRT quantises a dynamic-range CONV_2D's input symmetrically when one scale serves all.
 bool HasOneGroupAndScale(const ConvGeometry& geometry, const Quantization& filter) {
-  return geometry.group_inputs == geometry.input_channels &&
-         HasOneScale(filter);
+  return geometry.group_inputs == geometry.input_channels && HasOneScale(filter);
 }
 
 Status RunConv(const ConvParams& params, RunContext& context) {

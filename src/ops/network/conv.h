@@ -1,6 +1,7 @@
 // The portable convolution kernel. CONV_2D and DEPTHWISE_CONV_2D differ only in its geometry.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "ops/common/window.h"
@@ -65,11 +66,12 @@ void AddPatch(const Patch<typename Arithmetic::Input>& patch, const Arithmetic& 
         for (int32_t i = 0; i < count; ++i) sums[i] += arithmetic.Multiply(pixel[i], weights[i]);
         continue;
       }
-      for (int32_t i = 0; i < count; ++i) {
+      for (int32_t i = 0, members = 0; i < count; i += members) {
         const int32_t group = is_ungrouped ? 0 : (first + i) / geometry.group_outputs;
-        sums[i] +=
-            arithmetic.Dot(pixel + group * geometry.group_inputs,
-                           weights + i * geometry.filter_channel_step, run * geometry.group_inputs);
+        members = std::min(count, (group + 1) * geometry.group_outputs - first) - i;
+        arithmetic.AddDots(pixel + group * geometry.group_inputs,
+                           weights + i * geometry.filter_channel_step, geometry.filter_channel_step,
+                           run * geometry.group_inputs, members, sums + i);
       }
     }
   }
@@ -90,7 +92,7 @@ void ConvRows(const ConvGeometry& geometry, const Arithmetic& arithmetic,
     for (int32_t x = 0; x < geometry.window.x.output; ++x, output += geometry.output_channels) {
       patch.left = geometry.window.x.Origin(x);
       patch.x_taps = geometry.window.x.ValidTaps(x);
-      ComputeChannels(arithmetic, geometry.output_channels, output,
+      ComputeChannels(arithmetic, {0, geometry.output_channels}, output,
                       [&](int32_t first, int32_t count, typename Arithmetic::Sum* sums) {
                         AddPatch(patch, arithmetic, filter, first, count, sums);
                       });

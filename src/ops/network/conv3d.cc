@@ -151,8 +151,7 @@ struct Conv3dTranspose {
       ForEachCoveringWindow(axis, position, visit);
     };
     const auto add = [=](const float* voxel, const float* weights, float* sums) {
-      for (int32_t c = 0; c < outputs; ++c)
-        sums[c] += DotProduct(voxel, weights + c * inputs, inputs);
+      FloatArithmetic::AddDots(voxel, weights, inputs, inputs, outputs, sums);
     };
     Convolve(params, context.input(2), filter, context.optional_data<float>(3), context.output(0),
              cover, add);

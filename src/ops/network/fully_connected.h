@@ -13,9 +13,10 @@ template <typename Arithmetic>
 void FullyConnectedRows(const Arithmetic& arithmetic, const typename Arithmetic::Weight* weights,
                         int32_t depth, const typename Arithmetic::Input* input, IndexRange units,
                         typename Arithmetic::Output* output) {
-  for (int32_t unit = units.begin; unit < units.end; ++unit) {
-    *output++ = arithmetic.Finish(arithmetic.Dot(input, weights + unit * depth, depth), unit);
-  }
+  ComputeChannels(arithmetic, units, output,
+                  [&](int32_t first, int32_t count, typename Arithmetic::Sum* sums) {
+                    arithmetic.AddDots(input, weights + first * depth, depth, depth, count, sums);
+                  });
 }
 
 // The same in parts: adds the terms of input elements `part`, which `input` points at, to the sums
@@ -25,9 +26,8 @@ void FullyConnectedAccumulate(const Arithmetic& arithmetic,
                               const typename Arithmetic::Weight* weights, int32_t depth,
                               const typename Arithmetic::Input* input, IndexRange part,
                               IndexRange units, typename Arithmetic::Sum* sums) {
-  for (int32_t unit = units.begin; unit < units.end; ++unit) {
-    *sums++ += arithmetic.Dot(input, weights + unit * depth + part.begin, part.size());
-  }
+  arithmetic.AddDots(input, weights + units.begin * depth + part.begin, depth, part.size(),
+                     units.size(), sums);
 }
 
 }  // namespace lissom::ops

@@ -1,7 +1,8 @@
 #include "ops/network/lstm_basic.h"
 
-#include <cmath>
+#include <algorithm>
 
+#include "ops/common/exponential.h"
 #include "ops/math/sigmoid16.h"
 #include "ops/network/fully_connected.h"
 #include "ops/network/recurrent.h"
@@ -18,8 +19,8 @@ constexpr float kCellScale = 0x1p-11F;
 
 // `sums` points at a cell's input gate; its candidate, forget and output gates follow `step` apart.
 void UpdateCell(const float* sums, int32_t step, float previous, float& cell, float& output) {
-  cell = Logistic(sums[0]) * std::tanh(sums[step]) + Logistic(sums[2 * step]) * previous;
-  output = Logistic(sums[3 * step]) * std::tanh(cell);
+  cell = FastLogistic(sums[0]) * FastTanh(sums[step]) + FastLogistic(sums[2 * step]) * previous;
+  output = FastLogistic(sums[3 * step]) * FastTanh(cell);
 }
 
 void UpdateCell(const int16_t* sums, int32_t step, int16_t previous, int16_t& cell,

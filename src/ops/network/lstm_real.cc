@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ops/common/exponential.h"
 #include "ops/network/lstm_cell.h"
 
 namespace lissom::ops {
@@ -81,7 +82,7 @@ struct Stepper {
     if (gate == kCellGate) {
       lstm.activation.Apply(sums, cells);
     } else {
-      std::transform(sums, sums + cells, sums, Logistic);
+      std::transform(sums, sums + cells, sums, [](float x) { return FastLogistic(x); });
     }
     return sums;
   }

@@ -1,7 +1,9 @@
 #include "ops/network/recurrent.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "ops/common/exponential.h"
 #include "ops/network/arithmetic.h"
 #include "ops/network/fully_connected.h"
 
@@ -17,7 +19,7 @@ Result<Activation> Activation::Make(schema::FusedActivation function) {
 void Activation::Apply(float* values, int32_t count) const {
   const auto map = [=](auto apply) { std::transform(values, values + count, values, apply); };
   if (function == schema::FusedActivation::TANH) {
-    map([](float x) { return std::tanh(x); });
+    map([](float x) { return FastTanh(x); });
   } else if (function == schema::FusedActivation::SIGN_BIT) {
     map([](float x) { return std::signbit(x) ? 1.0F : 0.0F; });
   } else {
@@ -63,9 +65,8 @@ void RealProducts::Add(RunContext& context, const Tensor& weights, const float* 
                        float* sums) const {
   const int32_t rows = weights.shape[0];
   const int32_t depth = weights.shape[1];
-  const FloatArithmetic real{nullptr, kNoClamp};
   if (weights.type == DataType::kFloat32) {
-    FullyConnectedAccumulate(real, weights.as<float>(), depth, vector, {0, depth}, {0, rows}, sums);
+    FloatArithmetic::AddDots(vector, weights.as<float>(), depth, depth, rows, sums);
     return;
   }
   auto* stored = context.scratch<int8_t>(scratch);

@@ -1,7 +1,6 @@
 // What the recurrent ops share. Each advances one batch entry by one time step at a time.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "lissom/format/options.h"
@@ -9,8 +8,6 @@
 #include "lissom/ops/fields.h"
 
 namespace lissom::ops {
-
-inline float Logistic(float x) { return 1 / (1 + std::exp(-x)); }
 
 // Any fused activation, also those that are not clamps.
 struct Activation {

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "ops/common/define.h"
+#include "ops/common/exponential.h"
 #include "ops/common/lookup_table.h"
 #include "ops/network/fixed_point.h"
 #include "ops/network/last_axis.h"
@@ -49,31 +52,34 @@ struct ByteExponential {
   }
 };
 
-template <typename T>
-void RealSoftmax(float beta, std::span<const T> values, T* results) {
-  const auto real = [](T value) {
-    if constexpr (std::is_same_v<T, Half>) {
-      return ToFloat(value);
-    } else {
-      return value;
-    }
-  };
-  const auto store = [&](size_t i, float value) {
-    if constexpr (std::is_same_v<T, Half>) {
-      results[i] = ToHalf(value);
-    } else {
-      results[i] = value;
-    }
-  };
-  float largest = std::numeric_limits<float>::lowest();
-  for (const T value : values) largest = std::max(largest, real(value));
-  float sum = 0;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const float power = std::exp((real(values[i]) - largest) * beta);
-    store(i, power);
-    sum += power;
+// Keeps several running results, which need not wait for one another.
+template <typename Combine>
+float Fold(std::span<const float> values, float start, Combine combine) {
+  constexpr size_t kLanes = 4;
+  float lanes[kLanes] = {start, start, start, start};
+  for (; values.size() >= kLanes; values = values.subspan(kLanes)) {
+    for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = combine(lanes[lane], values[lane]);
   }
-  for (size_t i = 0; i < values.size(); ++i) store(i, real(results[i]) / sum);
+  const float whole = combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]));
+  return std::accumulate(values.begin(), values.end(), whole, combine);
+}
+
+struct Powers {
+  float largest;
+  float sum;
+};
+
+// Writes exp(beta * (value - largest)) for each value. `powers` may be the values' own memory.
+Powers Exponentiate(float beta, std::span<const float> values, float* powers) {
+  const float largest = Fold(values, std::numeric_limits<float>::lowest(),
+                             [](float a, float b) { return std::max(a, b); });
+  for (size_t i = 0; i < values.size(); ++i) powers[i] = FastExp((values[i] - largest) * beta);
+  return {largest, Fold({powers, values.size()}, 0, std::plus())};
+}
+
+void RealSoftmax(float beta, std::span<const float> values, float* results) {
+  const float inverse = 1 / Exponentiate(beta, values, results).sum;
+  for (float& result : std::span(results, values.size())) result *= inverse;
 }
 
 template <typename Input, typename Output>
@@ -134,9 +140,10 @@ struct Softmax {
 
   struct Params {
     float beta;
+    int32_t floats;  // Scratch, for one run of float16 values.
     ByteExponential bytes;
     Int16Softmax words;
-    LISSOM_FIELDS(beta, bytes, words)
+    LISSOM_FIELDS(beta, floats, bytes, words)
   };
 
   static Status Prepare(PrepareContext& context, Params& params) {
@@ -146,7 +153,9 @@ struct Softmax {
     LISSOM_ENSURE(input.rank() > 0, "the input is a scalar");
     params.beta = OptionsOf<schema::SoftmaxOptions>(context.def()).beta();
     DataType type = input.type;
-    if (type == DataType::kInt16) {
+    if (type == DataType::kFloat16) {
+      LISSOM_ASSIGN(params.floats, context.ReserveScratch<float>(input.shape.back()));
+    } else if (type == DataType::kInt16) {
       LISSOM_TRY(CheckFixedQuantization(output, {0x1p-15F, 0}));
       LISSOM_ASSIGN(params.words, Int16Softmax::Make(context, params.beta));
     } else if (BytesPerElement(type) == 1) {
@@ -161,11 +170,18 @@ struct Softmax {
   static Status Run(const Params& params, RunContext& context) {
     const Tensor& input = context.input(0);
     Tensor& output = context.output(0);
-    WithType<float, Half>(input.type, [&]<typename T>(T) {
-      ForEachLastAxisRun<T, T>(input, output, [&](auto values, T* results) {
+    if (input.type == DataType::kFloat32) {
+      ForEachLastAxisRun<float, float>(input, output, [&](auto values, float* results) {
         RealSoftmax(params.beta, values, results);
       });
-    });
+    } else if (input.type == DataType::kFloat16) {
+      ForEachLastAxisRun<Half, Half>(input, output, [&](auto values, Half* results) {
+        const std::span floats(context.scratch<float>(params.floats), values.size());
+        std::ranges::transform(values, floats.begin(), ToFloat);
+        RealSoftmax(params.beta, floats, floats.data());
+        std::ranges::transform(floats, results, ToHalf);
+      });
+    }
     WithType<int8_t, uint8_t>(input.type, [&]<typename T>(T) {
       const auto run = output.type == input.type ? ByteSoftmax<T, T> : ByteSoftmax<T, int16_t>;
       run(params.bytes, input, output);
@@ -178,9 +194,7 @@ struct Softmax {
 };
 
 void RealLogSoftmax(std::span<const float> values, float* results) {
-  const float largest = std::ranges::max(values);
-  float sum = 0;
-  for (const float value : values) sum += std::exp(value - largest);
+  const auto [largest, sum] = Exponentiate(1, values, results);
   const float log_sum = std::log(sum);
   for (const float value : values) *results++ = value - largest - log_sum;
 }

@@ -51,13 +51,11 @@ void TransposeConvRows(const TransposeConvGeometry& geometry, const Arithmetic& 
           ForEachCoveringWindow(x_axis, x, [&](int32_t column, int32_t kx) {
             const auto* pixel = input + ((row - first_input_row) * x_axis.output + column) * depth;
             const auto* tap = filter + (ky * x_axis.taps + kx) * depth;
-            for (int32_t i = 0; i < count; ++i) {
-              sums[i] += arithmetic.Dot(pixel, tap + (first + i) * kernel_size, depth);
-            }
+            arithmetic.AddDots(pixel, tap + first * kernel_size, kernel_size, depth, count, sums);
           });
         });
       };
-      ComputeChannels(arithmetic, geometry.output_channels, output, add_terms);
+      ComputeChannels(arithmetic, {0, geometry.output_channels}, output, add_terms);
     }
   }
 }
