@@ -4,6 +4,15 @@ include(selection.cmake)
 
 set(LISSOM_SELECTED_MODELS "" CACHE STRING
     "The .tflite files whose ops libtensorflowlite_c holds; empty for every op")
+option(LISSOM_OPTIMIZE_SIZE "Compile for size, apart from the ops and the SIMD kernels" OFF)
+
+if(LISSOM_OPTIMIZE_SIZE)
+  foreach(layer format runtime passes cpu host)
+    target_compile_options(lissom_${layer} PRIVATE -Os)
+  endforeach()
+  file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/cpu/kernels/*.cc)
+  set_property(SOURCE ${kernels} TARGET_DIRECTORY lissom_cpu APPEND PROPERTY COMPILE_OPTIONS -O3)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.c)
 add_library(lissom_capi OBJECT ${sources})

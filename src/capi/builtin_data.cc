@@ -214,8 +214,8 @@ Malloced<void> MakeBuiltinData(const OperatorDef& op) {
       LISSOM_CONVERT(HashtableOptions, TfLiteHashtableParams, o.table_id(), Type(o.key_dtype()),
                      Type(o.value_dtype()));
     case kVarHandle:
-      LISSOM_CONVERT(VarHandleOptions, TfLiteVarHandleParams, AsText(o.container()).data(),
-                     AsText(o.shared_name()).data());
+      LISSOM_CONVERT(VarHandleOptions, TfLiteVarHandleParams, CString(AsText(o.container())),
+                     CString(AsText(o.shared_name())));
     case kReshape:
       return StoreList(OptionsOf<schema::ReshapeOptions>(op).new_shape());
     case kSqueeze:

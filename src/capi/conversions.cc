@@ -81,7 +81,7 @@ void SetDims(TfLiteTensor& tensor, const Shape& shape) {
 
 void Describe(const TensorDef& def, TfLiteTensor& tensor) {
   tensor.type = ToTfLiteType(def.type());
-  tensor.name = def.name().data();
+  tensor.name = CString(def.name());
   tensor.is_variable = def.is_variable();
   if (!def.shape_signature().empty()) {
     tensor.dims_signature = MakeIntArray(def.shape_signature()).release();

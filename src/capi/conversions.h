@@ -30,6 +30,11 @@ bool InRange(Index index, size_t count) {
   return static_cast<size_t>(index) < count;
 }
 
+// For a string of the model's, all of which are followed by a NUL.
+inline const char* CString(std::string_view text) {
+  return text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+}
+
 // kNoTensor when the position is out of range.
 inline int32_t IndexAt(Indices indices, int position) {
   return InRange(position, indices.size()) ? indices[position] : kNoTensor;

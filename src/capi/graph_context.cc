@@ -65,7 +65,7 @@ NodeMirror& GraphContext::node(int index) {
     node.custom_initial_data_size = static_cast<int>(def.custom_options().size());
     mirror->op = {static_cast<int32_t>(id.code), std::string(id.custom_name), id.version};
     mirror->registration = {.builtin_code = mirror->op.code,
-                            .custom_name = id.custom_name.data(),
+                            .custom_name = CString(id.custom_name),
                             .version = id.version};
   }
   node.intermediates = MakeIntArray(intermediates).release();

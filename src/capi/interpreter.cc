@@ -27,7 +27,7 @@ Status ForEachNode(const Model& model, Function function) {
 
 void Register(DynamicResolver& resolver, Op op, const OpId& id) {
   op.code = id.code;
-  op.custom_name = id.custom_name.data();
+  op.custom_name = CString(id.custom_name);
   op.min_version = op.max_version = id.version;
   resolver.Add(op);
 }

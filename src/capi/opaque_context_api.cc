@@ -121,7 +121,7 @@ TfLiteStatus TfLiteOpaqueNodeGetCustomInitialData(const TfLiteOpaqueNode* node, 
 }
 
 const char* TfLiteOpaqueContextGetName(const TfLiteOpaqueContext* context) {
-  return context != nullptr ? GraphOf(context).graph().def().name().data() : nullptr;
+  return context != nullptr ? CString(GraphOf(context).graph().def().name()) : nullptr;
 }
 
 size_t TfLiteOpaqueContextGetNumNodes(const TfLiteOpaqueContext* context) {

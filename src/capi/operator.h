@@ -27,7 +27,7 @@ struct TfLiteOperator {
   // leave everything past the callbacks uninitialised.
   template <typename Registration>
   static TfLiteOperator From(const Registration& registration) {
-    const TfLiteOperator op{
+    TfLiteOperator op{
         .plain = {registration.init, registration.free, registration.prepare, registration.invoke}};
     if constexpr (requires { registration.registration_external; }) {
       if (op.empty() && registration.registration_external != nullptr) {

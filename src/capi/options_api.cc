@@ -1,5 +1,6 @@
 // TfLiteInterpreterOptions.
 
+#include "capi/conversions.h"
 #include "capi/options.h"
 #include "tensorflow/lite/core/c/c_api_experimental.h"
 
@@ -45,7 +46,8 @@ struct Finder {
   std::optional<TfLiteOperator> operator()(const OpId& id) const {
     const Registration* found = nullptr;
     if (id.code == BuiltinOp::kCustom) {
-      if (find_custom != nullptr) found = find_custom(user_data, id.custom_name.data(), id.version);
+      if (find_custom != nullptr)
+        found = find_custom(user_data, CString(id.custom_name), id.version);
     } else if (find_builtin != nullptr) {
       found = find_builtin(user_data, static_cast<Code>(id.code), id.version);
     }

@@ -32,7 +32,7 @@ TfLiteSignatureRunner* CreateRunner(TfLiteInterpreter& interpreter, const Signat
 }
 
 const char* NameAt(const Ports& ports, int32_t position) {
-  return InRange(position, ports.size()) ? ports[position].name.data() : nullptr;
+  return InRange(position, ports.size()) ? CString(ports[position].name) : nullptr;
 }
 
 // Reports a name that is not there.
@@ -72,7 +72,7 @@ int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter)
 const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter,
                                              int32_t signature) {
   if (!InRange(signature, TfLiteInterpreterGetSignatureCount(interpreter))) return nullptr;
-  return interpreter->model().signature(signature).key().data();
+  return CString(interpreter->model().signature(signature).key());
 }
 
 TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter,
