@@ -77,6 +77,7 @@ void DescribeFace(CLI::App& command, FaceArguments& face) {
           "The landmark model (default face_landmark_with_attention.tflite)");
   AddCount(command, "--threads", face.threads, HostOptions::kMaxThreads,
            "Threads for inference (default 1)");
+  AddPrecision(command, face.precision);
   command.add_option("--backend", face.backend, "Where the models run (default cpu)")
       ->type_name("cpu|gpu")
       ->check(CLI::IsMember({"cpu", "gpu"}).description(""));
@@ -141,6 +142,7 @@ void DescribeGraph(CLI::App& command, GraphArguments& graph, Arguments& result) 
           "Give a side packet: a number, true, false or text");
   AddCount(run, "--threads", graph.threads, HostOptions::kMaxThreads,
            "Threads that run nodes (default: as the config says)");
+  AddPrecision(run, graph.precision);
   run.add_flag("--profile", graph.profile, "Report each node's times and each stream's drops");
   AddText(run, "--trace", "FILE", graph.trace, "Write a trace that opens in Perfetto");
 }

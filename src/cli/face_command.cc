@@ -91,6 +91,7 @@ class FaceCommand {
     LISSOM_ASSIGN(landmarker_,
                   FaceLandmarker::Create({.max_faces = arguments_.max_faces,
                                           .threads = arguments_.threads,
+                                          .precision = arguments_.precision,
                                           .landmark_model = arguments_.model.value_or("")}));
 
     size_t failures = 0;

@@ -124,7 +124,10 @@ std::vector<char> ToRowMajor(std::string_view data, const Header& header) {
     size_t from = 0;
     for (int axis = shape.rank(); axis-- > 0;) from = from * shape[axis] + index[axis];
     data.copy(&result[to], header.item_bytes, from * header.item_bytes);
-    for (int axis = shape.rank(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+    for (int axis = shape.rank(); axis-- > 0;) {
+      index[axis] = (index[axis] + 1) % shape[axis];
+      if (index[axis] != 0) break;
+    }
   }
   return result;
 }

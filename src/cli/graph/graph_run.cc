@@ -9,6 +9,7 @@
 
 #include "cli/console.h"
 #include "cli/graph/packets.h"
+#include "lissom/calculators/inference.h"
 #include "media/files.h"
 #include "media/interrupt.h"
 #include "media/output_file.h"
@@ -61,6 +62,9 @@ class GraphRun {
     LISSOM_TRY(OpenInputs());
     LISSOM_TRY(OpenOutputs());
     if (arguments_.threads) graph_.SetNumThreads(*arguments_.threads);
+    auto inference = std::make_shared<calculators::InferenceSettings>();
+    inference->precision = arguments_.precision;
+    LISSOM_TRY(FromGraph(graph_.SetServiceObject(calculators::kInferenceService, inference)));
     graph_.SetWarningHandler([](const std::string& warning) { Report(warning); });
 
     LISSOM_TRY(FromGraph(graph_.StartRun(side_packets)));

@@ -216,6 +216,11 @@ def test_picture_formats_out(clean_photo, extension, format):
     assert np.abs(difference).mean() < 3 and np.abs(difference.mean(axis=(0, 1))).max() < 1
 
 
+def test_fast_precision_stays_close(clean_photo, clean_frame):
+    assert face(clean_photo, "--precision", "full") == [clean_frame]
+    assert frame_error(face(clean_photo, "--precision", "fast")[0], clean_frame) < BAR
+
+
 def test_max_faces_and_model():
     pair = Image.new("RGB", (600, 400))
     for left in (0, 300):

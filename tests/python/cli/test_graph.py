@@ -99,15 +99,16 @@ def test_dot():
     assert drawing.startswith("digraph") and "FlowLimiter" in drawing and "admitted" in drawing
 
 
-def test_files_pass_a_flow_limiter_whole(clip):
+@pytest.mark.parametrize("precision", ["full", "fast"])
+def test_files_pass_a_flow_limiter_whole(clip, precision):
     options = ["--input", f"video={clip}", "--print", "faces", "--output", "admitted=copy.mp4"]
-    packets = run(config(FACES), *SIDE_PACKETS, *options)
-    frames = face(clip)
+    packets = run(config(FACES), *SIDE_PACKETS, *options, "--precision", precision)
+    frames = face(clip, "--precision", precision)
     assert len(packets) == len(frames) == len(probe("copy.mp4")["video"]["times_us"]) == 5
     for packet, frame in zip(packets, frames, strict=True):
         assert list(packet) == ["stream", "timestamp_us", "value"]
         assert (packet["stream"], packet["timestamp_us"]) == ("faces", frame["timestamp_us"])
-        np.testing.assert_allclose(packet["value"], [frame["faces"][0]["landmarks"]], atol=1e-4)
+        np.testing.assert_allclose(packet["value"], [frame["faces"][0]["landmarks"]], atol=1e-6)
 
 
 def test_cameras_are_fed_until_interrupted(camera_environment):
