@@ -91,6 +91,7 @@ class DetectionsToRectsCalculator : public CalculatorBase {
     if (uses_keypoints_) {
       LISSOM_REQUIRE(points.size() >= 2, "USE_KEYPOINTS needs detections with 2 or more keypoints");
       std::vector<vision::Landmark> corners;
+      corners.reserve(points.size());
       for (const auto& point : points) corners.push_back({point.x(), point.y()});
       vision::Region region = vision::RegionFromBox(vision::BoundingBox(corners));
       if (kInPixels) {

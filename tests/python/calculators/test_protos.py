@@ -5,8 +5,15 @@ import subprocess
 from pathlib import Path
 
 import mediapipe
-from google.protobuf import descriptor_pb2, descriptor_pool
-from support.paths import ROOT
+import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool, text_format
+from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
+from support.command import lissom, refusal
+from support.paths import BUILD, ROOT
+
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "lib" / "liblissom_calculators.a").exists(), reason="built without the graph"
+)
 
 PROTOS = ROOT / "src" / "calculators" / "proto"
 EXTRA = {
@@ -75,3 +82,20 @@ def test_names_numbers_and_defaults_are_mediapipes(tmp_path):
         else:
             compare(message, theirs, absent)
     assert absent == EXTRA
+
+
+def test_a_binary_config_is_refused_for_an_option_that_lissom_lacks(tmp_path):
+    their_pool()
+
+    def binary_config(more_options):
+        text = f"""node {{
+          calculator: "SsdAnchorsCalculator" output_side_packet: "anchors"
+          options {{ [mediapipe.SsdAnchorsCalculatorOptions.ext] {{
+            num_layers: 1 strides: 8 {more_options} }} }} }}"""
+        path = tmp_path / "graph.binarypb"
+        path.write_bytes(text_format.Parse(text, CalculatorGraphConfig()).SerializeToString())
+        return path
+
+    lissom("graph", "check", binary_config(""))
+    message = refusal("graph", "check", binary_config("multiscale_anchor_generation: true"))
+    assert "field 15 of mediapipe.SsdAnchorsCalculatorOptions" in message
