@@ -1,29 +1,36 @@
 #include "ops/math/ranking.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 namespace lissom::ops {
+namespace {
 
-int64_t RankKey(float score) {
-  if (std::isnan(score)) return INT64_MIN;
-  const int64_t magnitude = std::bit_cast<int32_t>(std::fabs(score));
-  return score < 0 ? -magnitude : magnitude;
-}
+using Entry = Ranking::Entry;
+
+// Has no branches, which would be unpredictable.
+constexpr auto kComesLater = [](const Entry& a, const Entry& b) -> bool {
+  return (a.key < b.key) | ((a.key == b.key) & (a.index > b.index));
+};
+
+}  // namespace
 
 int32_t Ranking::Pop() {
-  const auto comes_later = [](const Entry& a, const Entry& b) {
-    return a.key != b.key ? a.key < b.key : a.index > b.index;
-  };
   if (ordered_ == 0) {
-    std::make_heap(entries_, entries_ + size_, comes_later);
+    std::make_heap(entries_, entries_ + size_, kComesLater);
   } else {
-    while (ordered_ < size_) std::push_heap(entries_, entries_ + ++ordered_, comes_later);
+    while (ordered_ < size_) std::push_heap(entries_, entries_ + ++ordered_, kComesLater);
   }
-  std::pop_heap(entries_, entries_ + size_, comes_later);
+  std::pop_heap(entries_, entries_ + size_, kComesLater);
   ordered_ = --size_;
   return entries_[size_].index;
+}
+
+int64_t Ranking::Keep(int32_t count) {
+  std::nth_element(entries_, entries_ + count - 1, entries_ + size_,
+                   [](const Entry& a, const Entry& b) { return kComesLater(b, a); });
+  size_ = count;
+  ordered_ = 0;
+  return entries_[count - 1].key;
 }
 
 }  // namespace lissom::ops

@@ -8,19 +8,29 @@
 namespace lissom::ops {
 namespace {
 
-void PushRow(const Tensor& input, int32_t first, int32_t length, Ranking& ranking) {
+// Pushes the values of a row that may be among its top k. Once enough have been seen, most of the
+// rest fall at one comparison.
+void PushRow(const Tensor& input, int32_t first, int32_t length, int32_t k, Ranking& ranking) {
   LaneBlock block;
+  bool has_bar = false;
+  int64_t bar = 0;
   for (int32_t done = 0, count = 0; done < length; done += count) {
+    if (ranking.size() / 2 >= k) {
+      bar = ranking.Keep(k);
+      has_bar = true;
+    }
     count = std::min(LaneBlock::kLanes, length - done);
     const void* lanes = LoadLanes(input, first + done, count, block.bytes);
     WithType<float, int32_t, int64_t>(LaneType(input.type), [&]<typename Lane>(Lane) {
       for (int32_t i = 0; i < count; ++i) {
         const Lane value = static_cast<const Lane*>(lanes)[i];
+        int64_t key = 0;
         if constexpr (std::is_integral_v<Lane>) {
-          ranking.Push(value, done + i);
+          key = value;
         } else {
-          ranking.Push(RankKey(value), done + i);
+          key = RankKey(value);
         }
+        if (key > bar || !has_bar) ranking.Push(key, done + i);
       }
     });
   }
@@ -56,7 +66,7 @@ struct TopK {
     const size_t bytes = BytesPerElement(input.type);
     for (int32_t from = 0, to = 0; to < values.elements(); from += length) {
       Ranking ranking(context.scratch<Ranking::Entry>(0));
-      PushRow(input, from, length, ranking);
+      PushRow(input, from, length, k, ranking);
       for (const int32_t end = to + k; to < end; ++to) {
         const int32_t position = ranking.Pop();
         CopyBytes(values.as<char>() + to * bytes, input.as<char>() + (from + position) * bytes,

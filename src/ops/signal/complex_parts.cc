@@ -25,7 +25,13 @@ struct ComplexPart {
 
 constexpr auto kRealPart = [](auto value) { return value.real; };
 constexpr auto kImaginaryPart = [](auto value) { return value.imag; };
-constexpr auto kMagnitude = [](auto value) { return std::hypot(value.real, value.imag); };
+constexpr auto kMagnitude = []<typename T>(Complex<T> value) -> T {
+  if constexpr (std::is_same_v<T, double>) return std::hypot(value.real, value.imag);
+  // The squares of floats cannot overflow a double.
+  const double real = value.real;
+  const double imag = value.imag;
+  return static_cast<T>(std::sqrt(real * real + imag * imag));
+};
 
 }  // namespace
 

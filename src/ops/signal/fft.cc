@@ -7,6 +7,9 @@
 namespace lissom::ops {
 namespace {
 
+Fft::Value Sum(Fft::Value a, Fft::Value b) { return {a.real + b.real, a.imag + b.imag}; }
+Fft::Value Difference(Fft::Value a, Fft::Value b) { return {a.real - b.real, a.imag - b.imag}; }
+
 Fft::Value Rotate(const Fft::Value& value, const double* twiddle) {
   return {value.real * twiddle[0] - value.imag * twiddle[1],
           value.real * twiddle[1] + value.imag * twiddle[0]};
@@ -31,14 +34,26 @@ void Fft::Transform(Value* values, int32_t length) const {
     reversed |= bit;
     if (i < reversed) std::swap(values[i], values[reversed]);
   }
-  for (int32_t half = 1; half < length; half *= 2) {
+  // The first two stages rotate only by 1 and -i.
+  const int32_t first_half = length >= 4 ? 4 : 1;
+  for (Value* v = values; first_half == 4 && v < values + length; v += 4) {
+    const Value a = Sum(v[0], v[1]);
+    const Value b = Difference(v[0], v[1]);
+    const Value c = Sum(v[2], v[3]);
+    const Value d = {v[2].imag - v[3].imag, v[3].real - v[2].real};
+    v[0] = Sum(a, c);
+    v[1] = Sum(b, d);
+    v[2] = Difference(a, c);
+    v[3] = Difference(b, d);
+  }
+  for (int32_t half = first_half; half < length; half *= 2) {
     const size_t step = twiddles.size() / half;
     for (Value* low = values; low < values + length; low += 2 * half) {
       for (int32_t k = 0; k < half; ++k) {
         const Value even = low[k];
         const Value odd = Rotate(low[k + half], &twiddles[k * step]);
-        low[k] = {even.real + odd.real, even.imag + odd.imag};
-        low[k + half] = {even.real - odd.real, even.imag - odd.imag};
+        low[k] = Sum(even, odd);
+        low[k + half] = Difference(even, odd);
       }
     }
   }
@@ -55,7 +70,7 @@ void Fft::TransformPairs(Value* bins, int32_t pairs) const {
     const Value even = {(a.real + b.real) / 2, (a.imag - b.imag) / 2};
     const Value odd = Rotate({(a.imag + b.imag) / 2, (b.real - a.real) / 2}, &twiddles[k * step]);
     bins[pairs - k] = {even.real - odd.real, odd.imag - even.imag};
-    bins[k] = {even.real + odd.real, even.imag + odd.imag};
+    bins[k] = Sum(even, odd);
   }
 }
 

@@ -59,14 +59,14 @@ struct Rfft2d {
         };
         params.fft.TransformReal(params.width, sample, plane + y * bins);
       }
-      auto* results = output.as<Complex<float>>() + slice * height * bins;
-      for (int32_t x = 0; x < bins; ++x) {
+      for (int32_t x = 0; height > 1 && x < bins; ++x) {
         for (int32_t y = 0; y < height; ++y) column[y] = plane[y * bins + x];
         params.fft.Transform(column, height);
-        for (int32_t y = 0; y < height; ++y) {
-          results[y * bins + x] = {static_cast<float>(column[y].real),
-                                   static_cast<float>(column[y].imag)};
-        }
+        for (int32_t y = 0; y < height; ++y) plane[y * bins + x] = column[y];
+      }
+      auto* results = output.as<Complex<float>>() + slice * height * bins;
+      for (int32_t i = 0; i < height * bins; ++i) {
+        results[i] = {static_cast<float>(plane[i].real), static_cast<float>(plane[i].imag)};
       }
     }
     return OkStatus();

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.arrays import pick, random_array, random_shape, seeded
 from support.models import STRING, const, feed, out
 from support.operands import (

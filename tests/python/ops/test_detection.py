@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
-
 from support.arrays import pick, random_array, seeded
 from support.models import build_model, const, feed, one_op, out
 from support.operands import quantized_input

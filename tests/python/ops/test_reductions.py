@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.arrays import pick, random_array, random_shape, seeded
 from support.models import const, feed, out
 from support.operands import (
@@ -120,6 +119,12 @@ def test_top_k(rng, dtype):
     values = pick(rng, [few_values, random_array])(rng, shape, dtype)
     k = either(rng, np.int32(rng.integers(shape[-1] + 1)))
     check_op("TOPK_V2", [values, k], [out(dtype), out(pick(rng, [np.int32, np.int16]))])
+
+
+@pytest.mark.parametrize("k", [1, 5, 200])
+@pytest.mark.parametrize("make", [few_values, random_array])
+def test_top_k_of_long_rows(rng, make, k):
+    check_op("TOPK_V2", [make(rng, (2, 3000), np.float32), const(k)], [out(), out(np.int32)])
 
 
 def test_top_k_puts_nan_last():

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
-
 from support.arrays import pick, random_array, random_shape, seeded
 from support.models import const, feed, out
 from support.runners import check_op, check_op_fails
