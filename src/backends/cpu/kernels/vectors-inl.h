@@ -69,13 +69,22 @@ HWY_INLINE V InRegister(V value) {
 }
 
 // Adds to each lane of `sum` the products of the lane's two int16 values in `a` and `b`.
+// Every lane of `a` is the same.
 HWY_INLINE Ints AddPairProducts(Ints sum, Ints a, Ints b) {
+#if defined(__aarch64__)
+  // The compiler separates the pairs once for all pixels.
+  const int16x8_t inputs = vreinterpretq_s16_s32(a.raw);
+  const int16x8_t weights = vshrn_high_n_s32(vmovn_s32(b.raw), b.raw, 16);
+  return Ints(vmlal_high_laneq_s16(vmlal_laneq_s16(sum.raw, vget_low_s16(weights), inputs, 0),
+                                   weights, inputs, 1));
+#else
   const hn::ScalableTag<int16_t> d16;
   const hn::ScalableTag<int32_t> d32;
   Ints other = hn::Zero(d32);
   const Ints some = hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, a), hn::BitCast(d16, b),
                                                   hn::Zero(d32), other);
   return InRegister(hn::Add(sum, hn::RearrangeToOddPlusEven(some, other)));
+#endif
 }
 
 // The same for four bytes. Needs VectorInfo::has_byte_dot, which is checked at run time.
