@@ -10,8 +10,16 @@ if(LISSOM_OPTIMIZE_SIZE)
   foreach(layer format runtime passes cpu host)
     target_compile_options(lissom_${layer} PRIVATE -Os)
   endforeach()
+  # No exception passes through these, apart from the ops that call other graphs.
+  set(no_unwinding -fno-asynchronous-unwind-tables -fno-unwind-tables)
+  foreach(layer base format ops)
+    target_compile_options(lissom_${layer} PRIVATE ${no_unwinding})
+  endforeach()
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/ops/control/flow.cc TARGET_DIRECTORY lissom_ops
+               APPEND PROPERTY COMPILE_OPTIONS -funwind-tables)
   file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/cpu/kernels/*.cc)
-  set_property(SOURCE ${kernels} TARGET_DIRECTORY lissom_cpu APPEND PROPERTY COMPILE_OPTIONS -O3)
+  set_property(SOURCE ${kernels} TARGET_DIRECTORY lissom_cpu
+               APPEND PROPERTY COMPILE_OPTIONS -O3 -fno-exceptions ${no_unwinding})
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.c)
