@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/common/exponential.h"
 #include "ops/common/lookup_table.h"
 #include "ops/math/lanes.h"
 #include "ops/math/quantized_arithmetic.h"
@@ -69,6 +70,8 @@ Status RunQuantizedCurve(const CurveParams& params, RealFunction* function, RunC
   });
 }
 
+// Tables are filled from kQuantizedFunction: they match TFLite's only with the C library's
+// rounding.
 template <RealFunction kFunction, Int16Method kMethod = Int16Method::kEvaluate,
           RealFunction kQuantizedFunction = kFunction>
 struct Curve {
@@ -84,9 +87,9 @@ struct Curve {
   }
 };
 
-template <RealFunction kFunction, int32_t (Sigmoid16::*kInt16Function)(int32_t) const>
+template <typename Real, int32_t (Sigmoid16::*kInt16Function)(int32_t) const>
 struct Sigmoid {
-  static constexpr TypeSet kTypes = Curve<kFunction>::kTypes;
+  static constexpr TypeSet kTypes = Real::kTypes;
 
   struct Params {
     CurveParams curve;
@@ -95,7 +98,7 @@ struct Sigmoid {
   };
 
   static Status Prepare(PrepareContext& context, Params& params) {
-    LISSOM_TRY(Curve<kFunction>::Prepare(context, params.curve));
+    LISSOM_TRY(Real::Prepare(context, params.curve));
     if (context.input(0).type == DataType::kInt16 &&
         std::abs(params.curve.output.scale * 32768 - 1) < 1e-3F) {
       params.int16 = Sigmoid16::ForScale(params.curve.input.scale);
@@ -103,7 +106,7 @@ struct Sigmoid {
     return OkStatus();
   }
   static Status Run(const Params& params, RunContext& context) {
-    if (params.int16.factor == 0) return Curve<kFunction>::Run(params.curve, context);
+    if (params.int16.factor == 0) return Real::Run(params.curve, context);
     return MapElements<int32_t>(context,
                                 [&](int32_t x) { return (params.int16.*kInt16Function)(x); });
   }
@@ -166,15 +169,17 @@ struct HardSwishOp : Curve<HardSwish> {
 
 }  // namespace
 
-LISSOM_BUILTIN_OP(kExp, Curve<Exp, Int16Method::kInterpolate>);
+LISSOM_BUILTIN_OP(kExp, Curve<FastExp, Int16Method::kInterpolate, Exp>);
 LISSOM_BUILTIN_OP(kLog, Curve<Log, Int16Method::kInterpolate>);
 LISSOM_BUILTIN_OP(kRsqrt, Curve<Rsqrt, Int16Method::kInterpolate, SaturatingRsqrt>);
 LISSOM_BUILTIN_OP(kSqrt, Curve<Sqrt>);
 LISSOM_BUILTIN_OP(kSin, Curve<Sin>);
 LISSOM_BUILTIN_OP(kCos, Curve<Cos>);
 LISSOM_BUILTIN_OP(kElu, Curve<Elu>);
-LISSOM_BUILTIN_OP(kLogistic, Sigmoid<Logistic, &Sigmoid16::Logistic>);
-LISSOM_BUILTIN_OP(kTanh, Sigmoid<Tanh, &Sigmoid16::Tanh>);
+LISSOM_BUILTIN_OP(
+    kLogistic,
+    Sigmoid<Curve<FastLogistic, Int16Method::kEvaluate, Logistic>, &Sigmoid16::Logistic>);
+LISSOM_BUILTIN_OP(kTanh, Sigmoid<Curve<FastTanh, Int16Method::kEvaluate, Tanh>, &Sigmoid16::Tanh>);
 LISSOM_BUILTIN_OP(kGelu, Gelu);
 LISSOM_BUILTIN_OP(kHardSwish, HardSwishOp);
 
