@@ -44,7 +44,7 @@ Sigmoid16 Sigmoid16::ForScale(float scale) {
   constexpr double kMaxFactor = 32767;
   Sigmoid16 result{};
   double factor = scale * 4096.0 * 3;
-  for (; factor <= kMaxFactor / 2 && result.shift < 30; factor *= 2) ++result.shift;
+  for (; factor <= kMaxFactor / 2 && result.shift < 30; ++result.shift) factor *= 2;
   // Past this limit every input but 0 saturates anyway.
   result.factor = static_cast<int32_t>(std::min(factor, 0x1p20));
   return result;
