@@ -99,7 +99,7 @@ class RunContext : public NodeTensors {
   // Working memory at an offset from ReserveScratch. Not kept between runs.
   template <typename T>
   T* scratch(int32_t offset) const {
-    return static_cast<T*>(static_cast<void*>(static_cast<char*>(scratch_) + offset));
+    return reinterpret_cast<T*>(static_cast<char*>(scratch_) + offset);
   }
   OpServices& services() const { return *services_; }
 
