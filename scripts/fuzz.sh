@@ -14,7 +14,8 @@ cmake --build build/sanitize --target model_fuzzer
 if [ ! -d build/fuzz/seeds ]; then
   mkdir -p build/fuzz/new_seeds build/fuzz/corpus
   LISSOM_SEED_DIR=build/fuzz/new_seeds PYTHONPATH=tests/fuzz:tests/python \
-    build/venv/bin/python -m pytest --quiet -p save_seeds tests/python/ops
+    build/venv/bin/python -m pytest --quiet -p save_seeds tests/python/ops \
+    --ignore=tests/python/ops/test_catalog.py
   mv build/fuzz/new_seeds build/fuzz/seeds
 fi
 
