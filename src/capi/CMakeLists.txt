@@ -38,14 +38,15 @@ foreach(layer capi host cpu simd passes runtime ops format base)
 endforeach()
 
 if(LISSOM_SELECTED_MODELS)
-  # The catalogue is compiled again with a shorter list, and the linker drops the other ops.
+  # The catalogues are compiled again with a shorter list, and the linker drops the other ops.
   lissom_select_ops(${CMAKE_CURRENT_BINARY_DIR}/selected_ops.def ${LISSOM_SELECTED_MODELS})
-  add_library(lissom_selected_ops OBJECT ${PROJECT_SOURCE_DIR}/src/ops/catalog.cc)
+  add_library(lissom_selected_ops OBJECT ${PROJECT_SOURCE_DIR}/src/ops/catalog.cc
+              ${PROJECT_SOURCE_DIR}/src/backends/cpu/nodes/catalog.cc)
   lissom_configure(lissom_selected_ops)
   target_link_libraries(lissom_selected_ops PRIVATE lissom::ops)
   target_compile_definitions(lissom_selected_ops PRIVATE
     LISSOM_LINKED_OPS="${CMAKE_CURRENT_BINARY_DIR}/selected_ops.def")
-  list(TRANSFORM objects REPLACE ".*:lissom_ops>" "$<FILTER:\\0,EXCLUDE,/catalog[.]cc[.]>")
+  list(TRANSFORM objects REPLACE ".*:lissom_(ops|cpu)>" "$<FILTER:\\0,EXCLUDE,/catalog[.]cc[.]>")
   list(APPEND objects $<TARGET_OBJECTS:lissom_selected_ops>)
 endif()
 

@@ -207,6 +207,50 @@ TEST(Cpu, QuantizeAndDequantize) {
   }
 }
 
+TEST(Cpu, Transposes) {
+  ForSeeds(80, DataType::kFloat32, [](RandomGraph& g) {
+    Tensors shape(g.Between(2, 4));
+    for (int32_t& size : shape)
+      size = g.Pick({1, 3, 4, 7, g.Between(16, shape.size() > 3 ? 20 : 50)});
+    int32_t tensor = g.Input(shape);
+    for (int count = g.Between(1, 3); count > 0; --count) {
+      Tensors order(shape.size());
+      for (int32_t axis = 0; axis < std::ssize(order); ++axis) {
+        order[axis] = axis;
+        std::swap(order[axis], order[g.Between(0, axis)]);
+      }
+      tensor = g.Node(BuiltinOp::kTranspose, {tensor, g.Ints(order)}, {});
+    }
+    return Tensors{tensor};
+  });
+}
+
+TEST(Cpu, SequenceLstm) {
+  ForSeeds(40, DataType::kFloat32, [](RandomGraph& g) {
+    const bool time_major = g.OneIn(2);
+    const int32_t depth = g.Between(1, 30);
+    const int32_t cells = g.Between(1, 40);
+    const Tensors shape = {g.Between(1, 6), g.Between(1, 6), depth};
+    Tensors inputs(24, kNoTensor);
+    inputs[0] = g.Input(shape);
+    for (int gate = 0; gate < 4; ++gate) {
+      inputs[1 + gate] = g.Weights({cells, depth}, 0, depth);
+      inputs[5 + gate] = g.Weights({cells, cells}, 0, cells);
+      inputs[12 + gate] = g.Constant({cells});
+    }
+    for (const int state : {18, 19}) {
+      inputs[state] = g.graph.AddTensor({shape[time_major ? 1 : 0], cells});
+      g.graph.tensors.back().is_variable = true;
+    }
+    const OptionsSpec options =
+        Options(schema::CreateUnidirectionalSequenceLSTMOptions, schema::FusedActivation::TANH,
+                g.Pick({0.F, 0.4F}), 0, time_major, false, false);
+    // The second node starts from the state that the first leaves.
+    return Tensors{g.Node(BuiltinOp::kUnidirectionalSequenceLstm, inputs, {}, options),
+                   g.Node(BuiltinOp::kUnidirectionalSequenceLstm, inputs, {}, options)};
+  });
+}
+
 TEST(Cpu, UnaryFunctions) {
   ForSeeds(30, DataType::kFloat32, [](RandomGraph& g) {
     const int32_t input = g.Input({g.Between(1, 3), g.Between(1, 9), AnyChannels(g)});

@@ -38,6 +38,8 @@ class RandomGraph {
 
   int32_t Input(std::vector<int32_t> shape);
   int32_t Constant(const std::vector<int32_t>& shape);
+  // Scaled for sums of `depth` products.
+  int32_t Weights(const std::vector<int32_t>& shape, int channel_axis, int32_t depth);
   int32_t Conv(int32_t image, const ConvSpec& spec);
   int32_t TransposeConv(int32_t image);
   int32_t FullyConnected(int32_t input, int32_t depth, int32_t outputs);
@@ -63,7 +65,7 @@ class RandomGraph {
 
  private:
   void Quantize(int32_t tensor, float scale);
-  int32_t Weights(const std::vector<int32_t>& shape, int channel_axis, int32_t depth);
+
   int32_t Bias(int32_t input, int32_t weights, int32_t channels);
 
   std::mt19937 random_;

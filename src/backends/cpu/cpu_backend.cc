@@ -94,11 +94,7 @@ CpuBackend::~CpuBackend() = default;
 void CpuBackend::set_threads(int threads) { pool_->set_threads(threads); }
 
 bool CpuBackend::Supports(const Subgraph& graph, int node) {
-  for (const Indices tensors : {graph.node(node).inputs, graph.node(node).outputs}) {
-    for (const int32_t tensor : tensors) {
-      if (tensor != kNoTensor && graph.tensor(tensor).device) return false;
-    }
-  }
+  if (!cpu::CanRunOnCpu(graph, node)) return false;
   const std::optional<passes::Operation> operation = passes::Describe(graph, node);
   return operation && cpu::CanLower(graph, *operation);
 }

@@ -155,9 +155,17 @@ Status AddLayers(Builder& builder, const Operation& operation) {
 
 }  // namespace
 
+bool CanRunOnCpu(const Subgraph& graph, int node) {
+  for (const Indices tensors : {graph.node(node).inputs, graph.node(node).outputs}) {
+    for (const int32_t tensor : tensors) {
+      if (tensor != kNoTensor && graph.tensor(tensor).device) return false;
+    }
+  }
+  return ActiveVectorInfo().lanes != 0;
+}
+
 bool CanLower(const Subgraph& graph, const Operation& operation) {
-  return ActiveVectorInfo().lanes != 0 && HasSupportedTypes(graph, operation) &&
-         HasModestSizes(operation);
+  return HasSupportedTypes(graph, operation) && HasModestSizes(operation);
 }
 
 Result<Program> Lower(Subgraph& graph, std::vector<Operation> operations, Indices outputs,

@@ -28,6 +28,9 @@ struct Program {
   }
 };
 
+// Whether the node's tensors are in host memory, and this processor has kernels at all.
+bool CanRunOnCpu(const Subgraph& graph, int node);
+
 // Whether Lower has layers for an operation, given its types and sizes.
 bool CanLower(const Subgraph& graph, const passes::Operation& operation);
 

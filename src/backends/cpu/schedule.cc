@@ -22,6 +22,15 @@ constexpr double kMaxRecomputation = 0.06;
 
 constexpr int kNever = std::numeric_limits<int>::max();
 
+std::string ChainName(std::vector<std::string> names) {
+  if (names.empty()) return "(change of layout)";
+  if (names.size() > 3)
+    names = {names.front(), std::to_string(names.size() - 2) + " more", names.back()};
+  std::string joined = names.front();
+  for (size_t index = 1; index < names.size(); ++index) joined.append(" > ").append(names[index]);
+  return joined;
+}
+
 class Scheduler {
  public:
   Scheduler(const Program& program, int threads)
@@ -194,12 +203,13 @@ class Scheduler {
   Chain MakeChain(int first, int last) const {
     Chain chain{.first_layer = first, .last_layer = last};
     size_t layer_scratch = 0;
+    std::vector<std::string> names;
     for (int index = first; index <= last; ++index) {
       const Layer& layer = program_.layers[index];
       layer_scratch = std::max(layer_scratch, RoundUp(layer.scratch_bytes, kCacheLine));
-      if (!layer.name.empty()) chain.name += (chain.name.empty() ? "" : " > ") + layer.name;
+      if (!layer.name.empty()) names.push_back(layer.name);
     }
-    if (chain.name.empty()) chain.name = "(change of layout)";
+    chain.name = ChainName(std::move(names));
     chain.parts_share_channels = SharesChannels(first, last);
     const int parts = PartCount(first, last);
     for (int part = 0; part < parts; ++part) {

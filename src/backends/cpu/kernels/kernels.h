@@ -110,6 +110,19 @@ struct SparseArgs {
 using SparseKernel = void (*)(const SparseArgs&);
 SparseKernel SelectSparseKernel();
 
+// ---- Transposing a matrix of 32-bit values, of at least four rows and four columns.
+
+struct TransposeArgs {
+  const float* from;
+  int32_t from_stride;
+  int32_t rows;
+  int32_t columns;
+  float* to;
+  int32_t to_stride;
+};
+using TransposeKernel = void (*)(const TransposeArgs&);
+TransposeKernel SelectTransposeKernel(int32_t rows);
+
 // ---- Windows over padded float pixels. Each computes job.rows.
 
 struct WindowArgs {

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/sparse.cc"
 #include <hwy/foreach_target.h>
 
-#include "backends/cpu/kernels/vectors-inl.h"
+#include "backends/cpu/kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lissom::cpu::HWY_NAMESPACE {
@@ -17,40 +17,6 @@ namespace lissom::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int kRowFloats = SparseArgs::kVectors * kLanes;  // One channel of the transposed pixels.
-
-// Each 128-bit block b of a vector is four channels at `base + offsets[4 * b]`.
-template <class D>
-HWY_INLINE hn::Vec<D> LoadBlocks(D d, const float* base, const int32_t* offsets) {
-  if constexpr (kLanesOf<D> == 4) {
-    return hn::LoadU(d, base + offsets[0]);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, LoadBlocks(half, base, offsets + kLanesOf<D> / 2),
-                       LoadBlocks(half, base, offsets));
-  }
-}
-
-template <class D>
-HWY_INLINE void StoreBlocks(hn::Vec<D> value, D d, float* base, const int32_t* offsets) {
-  if constexpr (kLanesOf<D> == 4) {
-    hn::StoreU(value, d, base + offsets[0]);
-  } else {
-    const hn::Half<D> half;
-    StoreBlocks(hn::LowerHalf(half, value), half, base, offsets);
-    StoreBlocks(hn::UpperHalf(half, value), half, base, offsets + kLanesOf<D> / 2);
-  }
-}
-
-// Transposes the 4x4 matrix in each 128-bit block.
-HWY_INLINE void TransposeBlocks(hn::Vec<Wide> (&rows)[4]) {
-  const Wide d;
-  LISSOM_UNROLL for (int round = 0; round < 2; ++round) {
-    const hn::Vec<Wide> mixed[4] = {
-        hn::InterleaveLower(d, rows[0], rows[2]), hn::InterleaveUpper(d, rows[0], rows[2]),
-        hn::InterleaveLower(d, rows[1], rows[3]), hn::InterleaveUpper(d, rows[1], rows[3])};
-    LISSOM_UNROLL for (int row = 0; row < 4; ++row) rows[row] = mixed[row];
-  }
-}
 
 // Lanes past the last pixel repeat it, in both directions.
 void PixelOffsets(int32_t first, int32_t pixels, int32_t stride, int32_t (&offsets)[kLanes]) {
@@ -64,13 +30,8 @@ void ToChannelRows(const float* input, int32_t stride, int32_t pixels, int32_t c
     int32_t offsets[kLanes];
     PixelOffsets(first, pixels, stride, offsets);
     for (ptrdiff_t channel = 0; channel < channels; channel += 4) {
-      hn::Vec<Wide> block[4];
-      LISSOM_UNROLL for (int i = 0; i < 4; ++i) block[i] =
-          LoadBlocks(Wide(), input + channel, offsets + i);
-      TransposeBlocks(block);
-      LISSOM_UNROLL for (int i = 0; i < 4; ++i) {
-        hn::StoreU(block[i], Wide(), rows + (channel + i) * kRowFloats + first);
-      }
+      TransposeColumns(Wide(), input + channel, offsets, rows + channel * kRowFloats + first,
+                       kRowFloats);
     }
   }
 }
@@ -85,7 +46,7 @@ void ToPixels(const float* rows, IndexRange channels, int32_t pixels, int32_t st
       LISSOM_UNROLL for (int i = 0; i < 4; ++i) {
         block[i] = hn::LoadU(Wide(), rows + (channel + i) * kRowFloats + first);
       }
-      TransposeBlocks(block);
+      TransposeBlocks(Wide(), block);
       LISSOM_UNROLL for (int i = 0; i < 4; ++i)
           StoreBlocks(block[i], Wide(), output + channel, offsets + i);
     }

@@ -55,9 +55,9 @@ HWY_INLINE V Prelu(D d, V value, V slope) {
 // Loops over the starts of vectors that cover [0, count), which must hold at least one. The last
 // overlaps the one before rather than overrun.
 #undef LISSOM_FOR_VECTORS
-#define LISSOM_FOR_VECTORS(at, count, lanes)                  \
-  for (ptrdiff_t at = 0, next = 0, end = (count); next < end; \
-       next += (lanes), at = std::min<ptrdiff_t>(next, end - (lanes)))
+#define LISSOM_FOR_VECTORS(at, count, lanes)                                      \
+  for (ptrdiff_t at = 0, at##_next = 0, at##_end = (count); at##_next < at##_end; \
+       at##_next += (lanes), at = std::min<ptrdiff_t>(at##_next, at##_end - (lanes)))
 
 // Keeps a value in a register, where the compiler would load it again for each use.
 template <class V>

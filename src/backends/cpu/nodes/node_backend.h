@@ -1,0 +1,31 @@
+// SIMD kernels for ops that need their whole tensors, and so gain nothing from chains of rows.
+#pragma once
+
+#include <functional>
+
+#include "lissom/runtime/subgraph.h"
+
+namespace lissom::cpu {
+
+// Has no state, so interpreters share it.
+Backend& NodeBackend();
+
+class Builder;
+
+struct NodeKernel {
+  std::function<void(std::byte* scratch)> run;
+  size_t scratch_bytes = 0;
+};
+
+struct NodeFamily {
+  bool (*supports)(const Subgraph& graph, int node);
+  Result<NodeKernel> (*make)(Builder& builder, int node);
+};
+
+extern const NodeFamily kLstmFamily;
+extern const NodeFamily kTransposeFamily;
+
+// Null for other ops, and for those that a selective build leaves out.
+const NodeFamily* FindNodeFamily(BuiltinOp code);
+
+}  // namespace lissom::cpu
