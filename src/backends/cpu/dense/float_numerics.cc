@@ -44,7 +44,8 @@ class Full final : public Numerics {
 };
 
 // Each output channel's weights have a scale, and so does each row of the input. The scales are
-// chosen so that no sum can overflow.
+// chosen so that no sum can overflow. Input channels often differ a hundredfold in size, with
+// weights to match, so each is first multiplied by the size of its weights, and they divided by it.
 class Fast final : public Numerics {
  public:
   Fast(Product fast_product, int32_t depth, int32_t pixels_per_scale)
@@ -74,24 +75,39 @@ class Fast final : public Numerics {
                   builder.Allocate<int32_t>(kMaxPanelVectors * builder.vectors().lanes));
     scales_ = scales.data();
     const float* weights = filter->as<float>();
-    std::vector<float> factors(packer.channels());
+    const passes::FilterLayout& layout = packer.operation().filter_layout;
+    const auto weight = [&](ptrdiff_t channel, ptrdiff_t input) {
+      return weights[channel * layout.output_step + input * layout.input_step];
+    };
+    LISSOM_ASSIGN(const auto gains, builder.Allocate<float>(depth_));
+    gains_ = gains.data();
+    for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+      for (int32_t input = 0; input < depth_; ++input)
+        gains[input] += std::fabs(weight(channel, input));
+    }
+    const float top_gain = std::max(*std::ranges::max_element(gains), kLeast);
+    for (float& gain : gains) gain = std::max(gain / top_gain, 1e-6F);
+
+    std::vector<int16_t> narrowed(filter->elements());
     for (int32_t channel = 0; channel < packer.channels(); ++channel) {
       float total = 0;
-      float largest = 1e-30F;
-      packer.ForEachWeight(channel, [&](ptrdiff_t index) {
-        total += std::fabs(weights[index]);
-        largest = std::max(largest, std::fabs(weights[index]));
-      });
+      float largest = kLeast;
+      for (int32_t input = 0; input < depth_; ++input) {
+        const float magnitude = std::fabs(weight(channel, input)) / gains[input];
+        total += magnitude;
+        largest = std::max(largest, magnitude);
+      }
       if (!std::isfinite(total)) return Unsupported("the weights are not finite");
       scales[channel] = std::max(total / weight_total_, largest / 32767);
-      factors[channel] = 1 / scales[channel];
+      for (int32_t input = 0; input < depth_; ++input) {
+        const float value = weight(channel, input) / gains[input] / scales[channel];
+        narrowed[channel * layout.output_step + input * layout.input_step] =
+            static_cast<int16_t>(product == Product::kHalfPairs
+                                     ? ToHalf(value).bits
+                                     : static_cast<int32_t>(value + std::copysign(0.5F, value)));
+      }
     }
-    const auto read = [&, is_half = product == Product::kHalfPairs](ptrdiff_t index,
-                                                                    int32_t channel) {
-      const float value = weights[index] * factors[channel];
-      return is_half ? ToHalf(value).bits
-                     : static_cast<int32_t>(value + std::copysign(0.5F, value));
-    };
+    const auto read = [&](ptrdiff_t index, int32_t /*channel*/) { return narrowed[index]; };
     for (Panel& panel : packer.panels) {
       panel.bias = zeros.data();
       LISSOM_TRY(packer.Pack<int16_t, 2>(panel, read));
@@ -107,9 +123,8 @@ class Fast final : public Numerics {
                                    .input_stride = staging.stride,
                                    .pixels = pixels,
                                    .channels = depth_,
-                                   .factor = input_limit_,
-                                   .output = reinterpret_cast<float*>(staging.to + 2 * offset),
-                                   .output_stride = staging.stride});
+                                   .factor = input_limit_},
+                                  gains_, reinterpret_cast<int16_t*>(staging.to) + offset);
       std::fill_n(staging.scales + first, pixels, PixelScale{scale, 0});
     }
   }
@@ -127,10 +142,13 @@ class Fast final : public Numerics {
   }
 
  private:
+  static constexpr float kLeast = 1e-30F;
+
   int32_t depth_;
   int32_t pixels_per_scale_;
   float input_limit_;   // The largest input, once scaled.
   float weight_total_;  // The sum of a channel's weights' magnitudes, once scaled.
+  const float* gains_ = nullptr;
   const float* bias_ = nullptr;
   const float* scales_ = nullptr;
   decltype(ChannelKernels::narrow) narrow_ = SelectChannelKernels().narrow;

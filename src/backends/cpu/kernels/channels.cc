@@ -110,26 +110,29 @@ ops::Clamp<float> Range(const ChannelArgs& pixels) {
   return args.channels >= kLanes ? RangeOf<Wide>(args) : RangeOf<Single>(args);
 }
 
-float NarrowToFit(const ChannelArgs& pixels) {
-  const ChannelArgs args = Joined(pixels);
+float NarrowToFit(const ChannelArgs& args, const float* gains, int16_t* output) {
   const Wide d;
   const hn::RebindToSigned<Wide> ints;
+  const ptrdiff_t stride = args.input_stride;
+  const ptrdiff_t size = args.pixels * stride;
+  const float* input = args.input;
   // As integers, magnitudes compare in one cycle, and NaN is the largest and so reaches the result.
-  auto bits = hn::Zero(ints);
-  for (ptrdiff_t pixel = 0; pixel < args.pixels; ++pixel) {
-    const float* input = args.input + pixel * args.input_stride;
-    LISSOM_FOR_VECTORS(at, args.channels, kLanes) {
+  auto largest = hn::Zero(ints);
+  LISSOM_FOR_VECTORS(channel, args.channels, kLanes) {
+    auto bits = hn::Zero(ints);
+    for (ptrdiff_t at = channel; at < size; at += stride) {
       bits = hn::Max(bits, hn::BitCast(ints, hn::Abs(hn::LoadU(d, input + at))));
     }
+    const auto gained = hn::Mul(hn::BitCast(d, bits), hn::LoadU(d, gains + channel));
+    largest = hn::Max(largest, hn::BitCast(ints, gained));
   }
   constexpr float kLeastReach = 1e-30F;  // Keeps the factor finite.
   const float reach =
-      std::max(std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(ints, bits))), kLeastReach);
-  const auto factor = hn::Set(d, args.factor / reach);
-  for (ptrdiff_t pixel = 0; pixel < args.pixels; ++pixel) {
-    const float* input = args.input + pixel * args.input_stride;
-    auto* output = reinterpret_cast<int16_t*>(args.output) + pixel * args.output_stride;
-    LISSOM_FOR_VECTORS(at, args.channels, kLanes) {
+      std::max(std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(ints, largest))), kLeastReach);
+  const auto common = hn::Set(d, args.factor / reach);
+  LISSOM_FOR_VECTORS(channel, args.channels, kLanes) {
+    const auto factor = hn::Mul(common, hn::LoadU(d, gains + channel));
+    for (ptrdiff_t at = channel; at < size; at += stride) {
       StoreNarrowed(hn::Mul(hn::LoadU(d, input + at), factor), output + at);
     }
   }

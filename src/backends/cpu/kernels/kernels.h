@@ -212,9 +212,10 @@ struct ChannelKernels {
   void (*sum)(const ChannelArgs&);      // Times factor.
   // The least and the greatest of all the pixels' values and zero.
   ops::Clamp<float> (*range)(const ChannelArgs&);
-  // Writes VectorInfo::fast_product's operands, scaled so that the largest magnitude is `factor`.
-  // Returns the scale that undoes it. Needs at least a vector of channels.
-  float (*narrow)(const ChannelArgs&);
+  // Writes VectorInfo::fast_product's operands with the input's stride: each channel times its
+  // gain, scaled so that the largest magnitude is `factor`. Returns the scale that undoes the last
+  // step. Needs at least a vector of channels.
+  float (*narrow)(const ChannelArgs&, const float* gains, int16_t* output);
 };
 ChannelKernels SelectChannelKernels();
 
