@@ -50,7 +50,7 @@ void Status::AppendArg(const MessageArg& arg) {
 
 void Status::AppendText(std::string_view text) {
   const size_t taken = std::min(text.size(), kCapacity - size_);
-  std::copy_n(text.data(), taken, text_ + size_);
+  std::copy_n(text.begin(), taken, text_ + size_);
   size_ = static_cast<uint16_t>(size_ + taken);
   text_[size_] = '\0';
   if (taken < text.size() && size_ >= 3) std::fill_n(text_ + size_ - 3, 3, '.');

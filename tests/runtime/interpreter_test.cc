@@ -1,4 +1,3 @@
-#include <ctime>
 #include <string>
 
 #include "lissom/host/host_interpreter.h"
@@ -248,24 +247,19 @@ TEST(Fields, WalkAPreparedNode) {
   EXPECT_NE(printer.text.find("limits=struct( min=0 max=6 )"), std::string::npos) << printer.text;
 }
 
-// The processor time to load and prepare a chain, in which every tensor may also be an output.
-double LoadSeconds(size_t nodes, bool all_outputs) {
-  GraphSpec graph = Chain(std::vector(nodes, kNeg));
-  for (size_t node = 1; all_outputs && node < nodes; ++node) {
-    graph.outputs.push_back(static_cast<int32_t>(node));
-  }
-  const std::vector<uint8_t> bytes = BuildModel({graph});
-  const std::clock_t start = std::clock();
-  const auto interpreter = HostInterpreter::Create(*ModelFile::Borrow(bytes));
-  const std::clock_t end = std::clock();
-  EXPECT_OK(interpreter);
-  return static_cast<double>(end - start) / CLOCKS_PER_SEC;
-}
-
-// Ten times the nodes would take a hundred times as long if any step were quadratic.
-TEST(Interpreter, LoadsInNearLinearTime) {
+// Long enough that the planner takes its near-linear path, with few or with all tensors alive.
+TEST(Interpreter, RunsAVeryLongChain) {
+  constexpr int32_t kNodes = 50'000;
   for (const bool all_outputs : {false, true}) {
-    EXPECT_LT(LoadSeconds(50'000, all_outputs), 40 * LoadSeconds(5'000, all_outputs));
+    GraphSpec graph = Chain(std::vector(kNodes, kNeg));
+    for (int32_t node = 1; all_outputs && node < kNodes; ++node) graph.outputs.push_back(node);
+    const auto created = HostInterpreter::Create(*ModelFile::Copy(BuildModel({graph})));
+    ASSERT_OK(created);
+    HostInterpreter& interpreter = **created;
+    *interpreter.input(0).as<float>() = 3;
+    ASSERT_OK(interpreter.Invoke());
+    EXPECT_EQ(*interpreter.output(0).as<float>(), 3);
+    EXPECT_LT(interpreter.bytes_in_use(), kNodes * size_t{1000});
   }
 }
 

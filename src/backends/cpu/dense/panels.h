@@ -82,18 +82,18 @@ class Packer {
         size_t at = tap % taps_per_segment_ * panel.inputs + group_start;
         const size_t stop = at + group_inputs_;
         ptrdiff_t from = FilterIndex(channel, tap);
-        const auto one = [&] {
-          lane[at / kPerWord * word_step + at % kPerWord] = static_cast<T>(read(from, channel));
-          ++at;
+        const auto one = [&](size_t index) {
+          lane[index / kPerWord * word_step + index % kPerWord] =
+              static_cast<T>(read(from, channel));
           from += step;
         };
-        while (at % kPerWord != 0 && at < stop) one();
+        for (; at % kPerWord != 0 && at < stop; ++at) one(at);
         for (; at + kPerWord <= stop; at += kPerWord, from += kPerWord * step) {
           T* word = lane + at / kPerWord * word_step;
           for (int i = 0; i < kPerWord; ++i)
             word[i] = static_cast<T>(read(from + i * step, channel));
         }
-        while (at < stop) one();
+        for (; at < stop; ++at) one(at);
       }
     }
     return OkStatus();
