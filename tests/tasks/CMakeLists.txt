@@ -4,3 +4,7 @@ lissom_test(tasks USES lissom::tasks)
 add_executable(face_c_example ${PROJECT_SOURCE_DIR}/examples/face_c/main.c)
 target_compile_options(face_c_example PRIVATE -std=c99 -pedantic -Wall -Wextra -Werror)
 target_link_libraries(face_c_example PRIVATE lissom::face)
+# Sanitized C++ in the library needs the sanitizer's C++ runtime in the program.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set_target_properties(face_c_example PROPERTIES LINKER_LANGUAGE CXX)
+endif()
