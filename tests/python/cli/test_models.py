@@ -53,7 +53,8 @@ def test_run_matches_litert():
             expected = peer.get_tensor(details["index"])
             found = np.load(f"out/output_{index}.npy")
             assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
-            assert np.abs(found - expected).max() < 0.01 * expected.std()
+            tolerance = 0.01 if "fast" in options else 0.001
+            assert np.abs(found - expected).max() < tolerance * expected.std()
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,9 @@ class Fast final : public Numerics {
       input_limit_ = 128;
       weight_total_ = 256;
     } else {
-      // An input is typically a sixteenth of its row's largest, so this gives inputs and weights
-      // about as many bits each. Rounding adds up to a half to each weight.
-      const double inputs = std::min(std::floor(std::sqrt(0x1p35 / depth)), 32767.0);
+      // Inputs and weights share the sum's 31 bits. This split measured best on four vision models.
+      // Rounding adds up to a half to each weight.
+      const double inputs = std::min(std::floor(std::sqrt(0x1p32 / depth)), 32767.0);
       input_limit_ = static_cast<float>(inputs);
       weight_total_ = static_cast<float>(0.999 * 0x1p31 / inputs - 0.5 * depth);
     }
