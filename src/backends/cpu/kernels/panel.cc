@@ -202,10 +202,11 @@ PanelKernel PanelOf(int32_t channels) {
   return kByVectors[channels / kLanesOf<D> - 1];
 }
 
-// kPixels pixels of the one vector of channels at which the arguments point.
+// kPixels pixels of the one vector of channels at which the arguments point. Inlined, the
+// compiler would copy the loop around it for every combination of options.
 template <Product kProduct, class D, int kPixels>
-HWY_INLINE void FinishTile(const PanelArgs& args, const int32_t* sums, ptrdiff_t sum_stride,
-                           int32_t pixel) {
+HWY_NOINLINE void FinishTile(const PanelArgs& args, const int32_t* sums, ptrdiff_t sum_stride,
+                             int32_t pixel) {
   if constexpr (kProduct == Product::kFloat) {
     hn::Vec<D> values[kPixels][1];
     LISSOM_UNROLL for (ptrdiff_t p = 0; p < kPixels; ++p) {
@@ -223,7 +224,6 @@ HWY_INLINE void FinishTile(const PanelArgs& args, const int32_t* sums, ptrdiff_t
   }
 }
 
-// Takes a copy, which stores cannot change, so that it stays in registers.
 template <Product kProduct, class D>
 HWY_INLINE void FinishColumn(PanelArgs args, const int32_t* sums, int32_t sum_stride,
                              int32_t channel) {
@@ -240,7 +240,7 @@ HWY_INLINE void FinishColumn(PanelArgs args, const int32_t* sums, int32_t sum_st
   args.residual_channels -= channel;
   args.residual = args.residual_channels > 0 ? args.residual + channel : nullptr;
   if (args.slopes != nullptr) args.slopes += channel;
-  constexpr int kPixels = 4;
+  constexpr int kPixels = 8;
   int32_t pixel = 0;
   for (; pixel + kPixels <= args.pixels; pixel += kPixels)
     FinishTile<kProduct, D, kPixels>(args, sums, sum_stride, pixel);
