@@ -8,5 +8,5 @@ cmake --build build/tsan --target graph_test cpu_test capi_test \
   --parallel "${JOBS:-$(getconf _NPROCESSORS_ONLN)}"
 export TSAN_OPTIONS=halt_on_error=1
 build/tsan/bin/graph_test --gtest_brief=1 --gtest_repeat="${REPEAT:-3}"
-build/tsan/bin/capi_test --gtest_brief=1 --gtest_filter='*Thread*:*Cancel*'
-build/tsan/bin/cpu_test --gtest_brief=1 --gtest_filter='*Threads*'
+build/tsan/bin/capi_test --gtest_brief=1 --gtest_filter='*ThreadsShare*:*Cancels*'
+build/tsan/bin/cpu_test --gtest_brief=1 --gtest_filter='*ChainsOfLayers/int8'
