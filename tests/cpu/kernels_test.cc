@@ -134,6 +134,17 @@ TEST(Cpu, DynamicRangeWeights) {
   });
 }
 
+TEST(Cpu, Int16Activations) {
+  ForSeeds(50, DataType::kInt16, [](RandomGraph& g) {
+    const int32_t image = AnyImage(g, g.Between(1, 30));
+    RandomGraph::ConvSpec dense = g.AnyWindow(image);
+    dense.outputs = AnyChannels(g);
+    const int32_t first = g.Conv(image, dense);
+    return Tensors{g.Conv(first, g.AnyWindow(first)), g.TransposeConv(image),
+                   g.FullyConnected(image, g.shape(image)[3], AnyChannels(g))};
+  });
+}
+
 // A 1x1 convolution large enough for the kernels that must repay a change of form.
 Tensors WidePointwise(RandomGraph& g) {
   const int32_t image = g.Input({1, g.Between(5, 14), g.Between(9, 40), 2 * g.Between(20, 110)});

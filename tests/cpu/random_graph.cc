@@ -41,6 +41,8 @@ void Run(const ModelFile& file, const HostOptions& options, Outputs& outputs) {
     for (int32_t at = 0; at < input.elements(); ++at) {
       if (input.type == DataType::kFloat32) {
         input.as<float>()[at] = static_cast<float>(random() % 4001) / 1000 - 2;
+      } else if (input.type == DataType::kInt16) {
+        input.as<int16_t>()[at] = static_cast<int16_t>(random() >> 8);
       } else {
         input.as<uint8_t>()[at] = static_cast<uint8_t>(random() >> 8);
       }
@@ -107,6 +109,7 @@ RandomGraph::ConvSpec RandomGraph::AnyWindow(int32_t image) {
 void RandomGraph::Quantize(int32_t tensor, float scale) {
   if (type_ == DataType::kFloat32) return;
   graph.tensors[tensor].scales = {scale * static_cast<float>(Between(70, 140)) / 100};
+  if (type_ == DataType::kInt16) return;
   const int32_t zero_point = OneIn(4) ? 0 : Between(60, 200);
   graph.tensors[tensor].zero_points = {zero_point - (type_ == DataType::kInt8 ? 128 : 0)};
 }
@@ -125,7 +128,8 @@ int32_t RandomGraph::Constant(const std::vector<int32_t>& shape) { return Weight
 
 int32_t RandomGraph::Weights(const std::vector<int32_t>& shape, int channel_axis, int32_t depth) {
   const float range = 1.5F / std::sqrt(static_cast<float>(depth));
-  const DataType type = int8_weights && channel_axis >= 0 ? DataType::kInt8 : type_;
+  const bool is_mixed = int8_weights || type_ == DataType::kInt16;
+  const DataType type = is_mixed && channel_axis >= 0 ? DataType::kInt8 : type_;
   if (type == DataType::kFloat32) {
     std::vector<float> values(Count(shape));
     for (float& value : values) {
@@ -163,7 +167,10 @@ int32_t RandomGraph::Bias(int32_t input, int32_t weights, int32_t channels) {
   if (type_ == DataType::kFloat32) return Constant({channels});
   std::vector<int32_t> values(channels);
   for (int32_t& value : values) value = Between(-9000, 9000);
-  const int32_t tensor = Ints(values);
+  const int32_t tensor =
+      type_ == DataType::kInt16 && !OneIn(4)
+          ? graph.AddConstant({channels}, std::vector<int64_t>(values.begin(), values.end()))
+          : Ints(values);
   for (const float scale : graph.tensors[weights].scales) {
     graph.tensors[tensor].scales.push_back(scale * graph.tensors[input].scales[0]);
   }

@@ -14,6 +14,8 @@ constexpr int64_t kMaxBandElements = int64_t{1} << 26;
 constexpr int32_t kMaxExactTaps = 256;
 // And a float quotient of this many rounds as the exact one does.
 constexpr int32_t kMaxExactAverage = 1 << 14;
+// And this many products of int16 and int8 values fit an int32.
+constexpr int32_t kMaxInt16Depth = 511;
 
 bool IsByte(DataType type) { return type == DataType::kInt8 || type == DataType::kUInt8; }
 
@@ -68,6 +70,10 @@ bool HasSupportedWeights(const Subgraph& graph, const Operation& operation) {
   }
   const bool is_batch_matmul = graph.node(operation.node).op->code == BuiltinOp::kBatchMatmul;
   const int64_t taps = int64_t{operation.window.y.taps} * operation.window.x.taps;
+  if (type == DataType::kInt16) {
+    return filter.type == DataType::kInt8 && !is_batch_matmul &&
+           taps * (operation.input_shape.channels / operation.groups) <= kMaxInt16Depth;
+  }
   return IsByte(type) && filter.type == type &&
          !(is_batch_matmul && filter.quantization.per_channel()) &&
          (operation.kind != Kind::kDepthwise || taps <= kMaxExactTaps);
@@ -116,7 +122,8 @@ void ChooseWidenedTensors(Builder& builder, const std::vector<Operation>& operat
       needed_as_stored.insert({operation.input, operation.second});
   }
   for (const Operation& operation : operations) {
-    if (operation.kind == Kind::kConv && !needed_as_stored.contains(operation.output)) {
+    if (operation.kind == Kind::kConv && IsByte(builder.tensor(operation.output).type) &&
+        !needed_as_stored.contains(operation.output)) {
       builder.StoreWidened(operation.output);
     }
   }
@@ -127,6 +134,9 @@ Status AddLayers(Builder& builder, const Operation& operation) {
     case Kind::kConv:
       return AddConv(builder, operation);
     case Kind::kDepthwise:
+      // Its sums would not be exact in floats, so it runs as a convolution with many groups.
+      if (builder.tensor(operation.input).type == DataType::kInt16)
+        return AddConv(builder, operation);
       return AddDepthwise(builder, operation);
     case Kind::kTransposeConv:
       return AddTransposeConv(builder, operation);

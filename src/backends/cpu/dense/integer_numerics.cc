@@ -1,8 +1,11 @@
-// 8-bit weights, with quantised inputs or with float inputs that are quantised on the way.
+// 8-bit weights, with 8-bit or 16-bit inputs, or with floats that are quantised on the way.
+
+#include <cstring>
 
 #include "backends/cpu/dense/numerics.h"
 #include "backends/cpu/dense/requantizer.h"
 #include "backends/cpu/layers/layers.h"
+#include "ops/network/layer.h"
 
 namespace lissom::cpu {
 namespace {
@@ -89,6 +92,55 @@ class Quantized final : public Numerics {
   int32_t excess_ = 0;
   int32_t shift_ = 0;
   uint8_t flip_ = 0;
+};
+
+// The sums of at most kMaxInt16Depth products fit the tile's 32 bits. The rest of the rule needs
+// 64, and is the portable op's.
+class Int16Inputs final : public Numerics {
+ public:
+  Int16Inputs() { product = Product::kInt16Pairs; }
+
+  Status Pack(Packer& packer) override {
+    Builder& builder = packer.builder();
+    const Operation& operation = packer.operation();
+    LISSOM_ASSIGN(quantization_, LayerQuantizationOf(builder, operation, multipliers_));
+    channels_ = packer.channels();
+    if (operation.bias != kNoTensor) {
+      LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
+      LISSOM_ASSIGN(const auto copy, builder.Allocate<std::byte>(stored->bytes));
+      Tensor bias = *stored;
+      bias.data = std::memcpy(copy.data(), stored->data, stored->bytes);
+      bias_ = ops::IntegerBiasOf(&bias);
+    }
+    LISSOM_ASSIGN(const auto zeros, PackBytes(packer, ByteReading::Of(DataType::kInt8, 0), 0));
+    std::ranges::fill(zeros, 0);
+    for (Panel& panel : packer.panels) panel.bias = &zeros[panel.first_channel];
+    return OkStatus();
+  }
+
+  void Stage(const Job& /*job*/, const Staging& staging) const override {
+    std::memcpy(staging.to, staging.from, sizeof(int16_t) * staging.pixels * staging.stride);
+  }
+
+  void Multiply(const Job& /*job*/, const Panel& panel, PanelArgs& args,
+                const Workspace& workspace) const override {
+    Accumulate(panel, args, workspace);
+    const ops::IntegerArithmetic<int16_t, int8_t> arithmetic(quantization_, bias_);
+    const int32_t count = std::min(workspace.channels, channels_ - panel.first_channel);
+    for (ptrdiff_t pixel = 0; pixel < args.pixels; ++pixel) {
+      const int32_t* sums = workspace.sums + pixel * panel.channels;
+      int16_t* output = static_cast<int16_t*>(args.output) + pixel * args.output_stride;
+      for (int32_t i = 0; i < count; ++i)
+        output[i] = arithmetic.Finish(sums[i], panel.first_channel + i);
+      std::fill(output + count, output + workspace.channels, int16_t{0});
+    }
+  }
+
+ private:
+  std::vector<ops::Multiplier> multipliers_;
+  ops::LayerQuantization quantization_;
+  ops::IntegerBias bias_;
+  int32_t channels_ = 0;
 };
 
 class DynamicRange final : public Numerics {
@@ -181,6 +233,8 @@ class DynamicRange final : public Numerics {
 }  // namespace
 
 Result<std::unique_ptr<Numerics>> QuantizedNumerics(Builder& builder, const Operation& operation) {
+  if (builder.tensor(operation.input).type == DataType::kInt16)
+    return std::make_unique<Int16Inputs>();
   LISSOM_ASSIGN(const Requantizer requantizer, Requantizer::Make(builder, operation));
   return std::make_unique<Quantized>(builder.vectors(), requantizer, operation.groups > 1);
 }

@@ -12,14 +12,22 @@ ops::LayerKind KindOf(BuiltinOp code) {
 
 }  // namespace
 
+Result<ops::LayerQuantization> LayerQuantizationOf(const Builder& builder,
+                                                   const Operation& operation,
+                                                   std::vector<ops::Multiplier>& storage) {
+  const Tensor& filter = builder.tensor(operation.filter);
+  storage.resize(filter.quantization.scale_count);
+  return ops::MakeLayerQuantization(
+      KindOf(builder.graph().node(operation.node).op->code), builder.tensor(operation.input),
+      filter, builder.tensor(operation.output), operation.activation, storage);
+}
+
 Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operation) {
   const Tensor& input = builder.tensor(operation.input);
   const Tensor& filter = builder.tensor(operation.filter);
-  std::vector<ops::Multiplier> storage(filter.quantization.scale_count);
+  std::vector<ops::Multiplier> storage;
   LISSOM_ASSIGN(const ops::LayerQuantization layer,
-                ops::MakeLayerQuantization(KindOf(builder.graph().node(operation.node).op->code),
-                                           input, filter, builder.tensor(operation.output),
-                                           operation.activation, storage));
+                LayerQuantizationOf(builder, operation, storage));
   const int32_t channels = operation.output_shape.channels;
   const size_t padded = RoundUp(channels, builder.vectors().lanes);
   LISSOM_ASSIGN(const auto table, builder.Allocate<int32_t>(4 * padded));

@@ -5,6 +5,11 @@
 
 namespace lissom::cpu {
 
+// The result points into `storage`.
+Result<ops::LayerQuantization> LayerQuantizationOf(const Builder& builder,
+                                                   const Operation& operation,
+                                                   std::vector<ops::Multiplier>& storage);
+
 // A quantised convolution's zero points, and its multipliers laid out for the kernels.
 struct Requantizer {
   static Result<Requantizer> Make(Builder& builder, const Operation& operation);

@@ -18,8 +18,8 @@ int64_t ConvWork(const Operation& operation, const ImageShape& positions) {
 Result<Layer> LayerWithInputs(Builder& builder, const Operation& operation) {
   Layer layer;
   LISSOM_ASSIGN(layer.inputs[0], builder.Input(operation.input, operation.input_shape));
-  const bool is_dynamic_range =
-      builder.tensor(operation.input).type != builder.tensor(operation.filter).type;
+  const bool is_dynamic_range = builder.tensor(operation.input).type == DataType::kFloat32 &&
+                                builder.tensor(operation.filter).type != DataType::kFloat32;
   if (is_dynamic_range && !operation.is_matrix_product) {
     layer.inputs[1] = AddRangeFit(builder, operation, layer.inputs[0]);
   }
