@@ -66,9 +66,12 @@ def _slopes(nodes: int, threads: int, lockstep: bool) -> list[float]:
 
 def show_graph_overhead(report: Report) -> None:
     cores = min(2, len(separate_cores()))
-    cases = [(20, threads, lockstep) for threads in (1, 2) for lockstep in (False, True)]
+    # Fed one at a time, a packet also waits for two threads to wake, which takes either 5 or 35
+    # microseconds as the kernel places them. Only a long chain's slope stands out from that.
+    cases = [(20, 1, False), (20, 2, False), (100, 2, False), (1000, 2, False)]
+    cases += [(200, 1, True), (200, 2, True)]
     rows = []
-    for nodes, threads, lockstep in [*cases, (100, 2, False), (1000, 2, False)]:
+    for nodes, threads, lockstep in cases:
         ours, peer = in_new_process(_slopes, nodes, threads, lockstep, cores=cores)
         feeding = "one at a time" if lockstep else "queued"
         rows.append([feeding, str(nodes), str(threads), number(ours), beside(peer, ours)])
