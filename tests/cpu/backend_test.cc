@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cpu/random_graph.h"
+#include "lissom/backends/cpu_backend.h"
 #include "lissom/host/host_interpreter.h"
 #include "support/paths.h"
 #include "support/status_checks.h"
@@ -57,6 +58,17 @@ TEST(CpuBackend, LeavesOtherOpsToTheirPortableForm) {
   const int32_t second = g.Conv(floored, {.outputs = 8});
   EXPECT_EQ(StepsOf(g, g.Node(BuiltinOp::kRelu, {second}, {})),
             (Names{"CONV_2D", "FLOOR", "CONV_2D+RELU"}));
+}
+
+TEST(CpuBackend, DeclinesAnImageTooTallToSchedule) {
+  RandomGraph g(1, DataType::kInt8);
+  const int32_t image = g.Input({1, 2'000'000'000, 1, 1});
+  g.graph.outputs = {g.Pool(image, BuiltinOp::kMaxPool2d, {})};
+  auto interpreter = HostInterpreter::CreateUnprepared(*ModelFile::Copy(BuildModel({g.graph})),
+                                                       {.memory_limit_bytes = 1 << 20});
+  ASSERT_OK(interpreter);
+  EXPECT_ERROR((*interpreter)->Prepare(), "out of memory");
+  EXPECT_FALSE(CpuBackend().Supports((*interpreter)->main_graph(), 0));
 }
 
 #if defined(__linux__)

@@ -10,6 +10,8 @@ using passes::Kind;
 
 // Layers index within a band of rows with 32-bit byte offsets. Larger ops stay portable.
 constexpr int64_t kMaxBandElements = int64_t{1} << 26;
+// The schedule lists a call for each band, before any limit on memory has been checked.
+constexpr int32_t kMaxBands = 1 << 16;
 // Sums of this many products of 8-bit values are exact in a float.
 constexpr int32_t kMaxExactTaps = 256;
 // And a float quotient of this many rounds as the exact one does.
@@ -26,6 +28,9 @@ bool HasModestSizes(const Operation& operation) {
   };
   const ImageShape& in = operation.input_shape;
   const ImageShape& out = operation.output_shape;
+  for (const ImageShape& shape : {in, out}) {
+    if (shape.height / BandRows(shape) > kMaxBands) return false;
+  }
   const double width = std::max(extent(operation.window.x, out.width), 1.0 * in.width);
   const double channels = std::max(in.channels, out.channels) + 16.0;
   return extent(operation.window.y, BandRows(out)) * width * channels <= kMaxBandElements;
