@@ -1,5 +1,7 @@
 #include "lissom/vision/image.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <iterator>
 
@@ -48,6 +50,17 @@ Status ValidatePlane(const ImageView& image, int index) {
                 "the row stride is {}, but a row takes {} bytes", plane.row_stride,
                 plane.row_bytes());
   LISSOM_ENSURE(image.planes[index].data != nullptr, "the data is null");
+  return OkStatus();
+}
+
+Status ValidateTexture(const ImageView& image) {
+  LISSOM_ENSURE(image.device.kind == DeviceKind::kGlTexture2D ||
+                    image.device.kind == DeviceKind::kGlTextureExternal,
+                "an image on a device must be a 2D or external GL texture");
+  LISSOM_ENSURE(image.device.handle != 0, "the texture's id is 0");
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  LISSOM_ENSURE(!image.texture.matrix || std::ranges::all_of(*image.texture.matrix, is_finite),
+                "the texture's matrix is not finite");
   return OkStatus();
 }
 
@@ -106,7 +119,7 @@ Status Validate(const ImageView& image) {
   LISSOM_ENSURE(image.yuv_range <= YuvRange::kFull, "unknown YUV range {}",
                 static_cast<int>(image.yuv_range));
   LISSOM_TRY(ValidateSize({image.width, image.height}));
-  if (image.device) return OkStatus();
+  if (image.device) return ValidateTexture(image);
   for (int index = 0; index < format.planes; ++index) {
     LISSOM_TRY(ValidatePlane(image, index)
                    .WithContext("plane {} of the {}x{} {} image", index, image.width, image.height,

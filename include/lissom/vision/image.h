@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "lissom/base/device_buffer.h"
 #include "lissom/base/status.h"
@@ -45,6 +46,17 @@ struct Plane {
   int32_t pixel_stride = 0;
 };
 
+// How to read an image that is a GL texture.
+struct TextureAccess {
+  // SurfaceTexture.getTransformMatrix's result: column-major, from (s, t, 0, 1), where (0, 0) is
+  // the image's bottom left corner, to texture coordinates. The identity therefore suits a texture
+  // that was rendered to. Without a matrix the top row comes first, as in an uploaded picture.
+  std::optional<std::array<float, 16>> matrix = {};
+  // A flushed GLsync that signals when the pixels are written, or null. It stays the caller's.
+  // Writes in the context that is current during the call need none.
+  void* fence = nullptr;
+};
+
 // An image in host memory or on a device. Owns nothing. The last row needs no padding.
 struct ImageView {
   PixelFormat format = PixelFormat::kRgb;
@@ -56,11 +68,22 @@ struct ImageView {
   YuvMatrix yuv_matrix = YuvMatrix::kBt601;
   YuvRange yuv_range = YuvRange::kLimited;
   DeviceBuffer device = {};  // When set, `planes` is unused.
+  TextureAccess texture = {};
 
   // An image in one buffer. Chroma planes follow the luma plane, and `row_stride`, the first
   // plane's, sets theirs: the same for NV12 and NV21, otherwise half of it, rounded up.
   static ImageView Contiguous(PixelFormat format, const uint8_t* data, int32_t width,
                               int32_t height, ptrdiff_t row_stride = 0);
+  // A GL_TEXTURE_2D (kGlTexture2D) or GL_TEXTURE_EXTERNAL_OES (kGlTextureExternal) that samples as
+  // RGB. The size is that of the picture that the matrix gives, before `rotation`.
+  static ImageView Texture(DeviceKind target, uint32_t id, int32_t width, int32_t height,
+                           const TextureAccess& access = {}) {
+    return {.format = PixelFormat::kRgba,
+            .width = width,
+            .height = height,
+            .device = {target, id},
+            .texture = access};
+  }
 
   // All coordinates and regions refer to the upright image.
   Size upright_size() const {
