@@ -1,6 +1,5 @@
 #include "lissom/host/host_interpreter.h"
 
-#include "backends/cpu/nodes/node_backend.h"
 #include "lissom/backends/cpu_backend.h"
 
 namespace lissom {
@@ -12,7 +11,7 @@ host_internal::InterpreterParts::InterpreterParts(ModelFile file, HostOptions op
   if (!host_options.use_cpu_backend) return;
   cpu_backend = std::make_unique<CpuBackend>(host_options.precision);
   host_options.backends.push_back(cpu_backend.get());
-  host_options.backends.push_back(&cpu::NodeBackend());
+  host_options.backends.push_back(&cpu_backend->node_backend());
 }
 
 host_internal::InterpreterParts::~InterpreterParts() = default;

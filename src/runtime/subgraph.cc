@@ -41,6 +41,7 @@ Subgraph::~Subgraph() {
 }
 
 SubgraphDef Subgraph::def() const { return interpreter_.model().subgraph(index_); }
+ResourceTable& Subgraph::resources() const { return interpreter_.resources_; }
 Allocator& Subgraph::allocator() const { return interpreter_.allocator_; }
 
 Status Subgraph::Load(const Resolver& resolver) {

@@ -8,8 +8,9 @@
 namespace lissom {
 
 namespace cpu {
+class NodeBackend;
 class ThreadPool;
-}
+}  // namespace cpu
 
 // Fused SIMD kernels, chosen for the processor at run time. Serves one interpreter, and must
 // outlive it. Results do not depend on the number of threads.
@@ -22,12 +23,16 @@ class CpuBackend final : public Backend {
   // afterwards.
   void set_threads(int threads);
 
+  // Takes ops that need their whole tensors, on the same threads. List it after this one.
+  Backend& node_backend();
+
   bool Supports(const Subgraph& graph, int node) override;
   Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
 
  private:
   Precision precision_;
   std::unique_ptr<cpu::ThreadPool> pool_;
+  std::unique_ptr<cpu::NodeBackend> node_backend_;
 };
 
 }  // namespace lissom

@@ -12,6 +12,7 @@
 namespace lissom {
 
 class Interpreter;
+class ResourceTable;
 
 enum class TensorRole : uint8_t {
   kActivation,  // Fixed shape; in the shared arena, or bound to the caller's memory.
@@ -61,6 +62,7 @@ class Subgraph final : public CallableGraph {
   int index() const { return index_; }
   SubgraphDef def() const;
   Allocator& allocator() const;
+  ResourceTable& resources() const;
   Indices inputs() const { return def().inputs(); }
   Indices outputs() const { return def().outputs(); }
 
@@ -122,6 +124,9 @@ class Subgraph final : public CallableGraph {
   Status LoadConstant(int tensor, bool keep);
   // Frees a constant early, if LoadConstant can bring it back and nothing keeps it.
   void UnloadConstant(int tensor);
+  // For a backend's kernel that meets a case it does not handle: runs the node's own op, which must
+  // need no scratch. All of the node's tensors must have memory.
+  Status RunPortable(int node);
 
  private:
   friend class Interpreter;

@@ -1,5 +1,6 @@
 #include "lissom/backends/cpu_backend.h"
 
+#include "backends/cpu/nodes/node_backend.h"
 #include "backends/cpu/program.h"
 #include "backends/cpu/schedule.h"
 #include "backends/cpu/thread_pool.h"
@@ -88,10 +89,14 @@ class Kernel final : public BackendKernel {
 }  // namespace cpu
 
 CpuBackend::CpuBackend(Precision precision)
-    : precision_(precision), pool_(std::make_unique<cpu::ThreadPool>()) {}
+    : precision_(precision),
+      pool_(std::make_unique<cpu::ThreadPool>()),
+      node_backend_(std::make_unique<cpu::NodeBackend>(*pool_)) {}
 CpuBackend::~CpuBackend() = default;
 
 void CpuBackend::set_threads(int threads) { pool_->set_threads(threads); }
+
+Backend& CpuBackend::node_backend() { return *node_backend_; }
 
 bool CpuBackend::Supports(const Subgraph& graph, int node) {
   if (!cpu::CanRunOnCpu(graph, node)) return false;

@@ -105,13 +105,6 @@ inline int32_t BandRows(const ImageShape& shape) {
   return std::min(least, shape.height);
 }
 
-// The taps inside the input, without WindowAxis's divisions where the window is wholly inside.
-inline IndexRange ValidTaps(const ops::WindowAxis& axis, int32_t output) {
-  const int32_t origin = axis.Origin(output);
-  if (origin >= 0 && origin + (axis.taps - 1) * axis.dilation < axis.input) return {0, axis.taps};
-  return axis.ValidTaps(output);
-}
-
 // The rows that a window reads for a range of output rows.
 inline IndexRange WindowRows(const ops::WindowAxis& axis, IndexRange rows) {
   const int32_t end = axis.Origin(rows.end - 1) + (axis.taps - 1) * axis.dilation + 1;

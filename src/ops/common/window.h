@@ -34,6 +34,8 @@ struct WindowAxis {
   // The taps that fall inside the input.
   IndexRange ValidTaps(int32_t output_index) const {
     const int32_t origin = Origin(output_index);
+    // Most windows are wholly inside, and need no division.
+    if (origin >= 0 && origin + (taps - 1) * dilation < input) return {0, taps};
     const int32_t begin = origin < 0 ? DivideRoundingUp(-origin, dilation) : 0;
     const int32_t end = origin < input ? DivideRoundingUp(input - origin, dilation) : 0;
     return {std::min(begin, taps), std::clamp(end, std::min(begin, taps), taps)};

@@ -1,5 +1,7 @@
 // SUM, MEAN and the REDUCE ops. Inputs: values, axes. An axis may be named more than once.
 
+#include "ops/math/reduce.h"
+
 #include <bit>
 #include <cmath>
 
@@ -10,14 +12,6 @@
 
 namespace lissom::ops {
 namespace {
-
-struct ReduceParams {
-  Shape kept;     // The input's shape, with 1 on the reduced axes.
-  int32_t count;  // Values behind each result.
-  int32_t input_zero_point;
-  Requantize output;
-  LISSOM_FIELDS(kept, count, input_zero_point, output)
-};
 
 // Returns the output's shape.
 Result<Shape> PrepareAxes(PrepareContext& context, ReduceParams& params) {

@@ -23,42 +23,6 @@ Result<LstmLayout> MakeLayout(PrepareContext& context, const CellPorts& ports, i
   return layout;
 }
 
-struct LstmCell {
-  int32_t outputs;
-  LstmLayout layout;
-  RealLstm real;
-  IntegerLstm integer;
-  LISSOM_FIELDS(outputs, layout, real, integer)
-
-  template <typename Options>
-  static Result<LstmCell> Make(PrepareContext& context, const Options& options,
-                               const CellPorts& ports, int32_t batches) {
-    LstmCell cell{};
-    LISSOM_TRY(cell.Prepare(context, ports, batches,
-                            {options.fused_activation_function(), options.cell_clip(),
-                             options.proj_clip(), options.asymmetric_quantize_inputs()}));
-    return cell;
-  }
-
-  Status Prepare(PrepareContext& context, const CellPorts& ports, int32_t batches,
-                 const LstmOptions& options) {
-    const DataType type = context.input(0).type;
-    if (type == DataType::kUInt8) return Unsupported("uint8 input needs the basic form");
-    LISSOM_ASSIGN(layout, MakeLayout(context, ports, batches));
-    outputs = layout.outputs;
-    return type == DataType::kFloat32 ? real.Prepare(context, layout, options)
-                                      : integer.Prepare(context, layout, options);
-  }
-
-  void Step(RunContext& context, const CellStep& step) const {
-    if (context.input(0).type == DataType::kFloat32) {
-      real.Step(context, layout, step);
-    } else {
-      integer.Step(context, layout, step);
-    }
-  }
-};
-
 struct UnidirectionalLstm : RecurrentOp<OneWay<LstmCell>> {
   static constexpr TypeSet kTypes = TypeSet::Of<float, int8_t, int16_t>();
 
@@ -103,6 +67,16 @@ struct BidirectionalLstm : RecurrentOp<TwoWay<LstmCell>> {
 };
 
 }  // namespace
+
+Status LstmCell::Prepare(PrepareContext& context, const CellPorts& ports, int32_t batches,
+                         const LstmOptions& options) {
+  const DataType type = context.input(0).type;
+  if (type == DataType::kUInt8) return Unsupported("uint8 input needs the basic form");
+  LISSOM_ASSIGN(layout, MakeLayout(context, ports, batches));
+  outputs = layout.outputs;
+  return type == DataType::kFloat32 ? real.Prepare(context, layout, options)
+                                    : integer.Prepare(context, layout, options);
+}
 
 LISSOM_BUILTIN_OP(kLstm, Lstm);
 LISSOM_BUILTIN_OP(kUnidirectionalSequenceLstm, UnidirectionalLstm);

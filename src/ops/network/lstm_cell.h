@@ -94,4 +94,34 @@ struct IntegerLstm {
   void Step(RunContext& context, const LstmLayout& layout, const CellStep& step) const;
 };
 
+// UNIDIRECTIONAL_SEQUENCE_LSTM's Params are a OneWay<LstmCell>.
+struct LstmCell {
+  int32_t outputs;
+  LstmLayout layout;
+  RealLstm real;
+  IntegerLstm integer;
+  LISSOM_FIELDS(outputs, layout, real, integer)
+
+  template <typename Options>
+  static Result<LstmCell> Make(PrepareContext& context, const Options& options,
+                               const CellPorts& ports, int32_t batches) {
+    LstmCell cell{};
+    LISSOM_TRY(cell.Prepare(context, ports, batches,
+                            {options.fused_activation_function(), options.cell_clip(),
+                             options.proj_clip(), options.asymmetric_quantize_inputs()}));
+    return cell;
+  }
+
+  Status Prepare(PrepareContext& context, const CellPorts& ports, int32_t batches,
+                 const LstmOptions& options);
+
+  void Step(RunContext& context, const CellStep& step) const {
+    if (context.input(0).type == DataType::kFloat32) {
+      real.Step(context, layout, step);
+    } else {
+      integer.Step(context, layout, step);
+    }
+  }
+};
+
 }  // namespace lissom::ops

@@ -1,6 +1,8 @@
 // STRIDED_SLICE: Python's x[begin:end:stride, index, None, ...]. Inputs: tensor, begin, end and
 // strides, with one entry for each subscript.
 
+#include "ops/tensor/strided_slice.h"
+
 #include <algorithm>
 
 #include "ops/common/define.h"
@@ -10,15 +12,6 @@
 namespace lissom::ops {
 namespace {
 
-// What the subscripts ask of one input axis.
-struct AxisRule {
-  int8_t entry;  // The position in begin, end and strides; -1 takes the whole axis.
-  bool has_begin;
-  bool has_end;
-  bool is_index;  // Takes one value and drops the axis.
-  LISSOM_FIELDS(entry, has_begin, has_end, is_index)
-};
-
 constexpr AxisRule kWholeAxis = {-1, false, false, false};
 
 struct Selection {
@@ -27,41 +20,39 @@ struct Selection {
   int32_t count;
 };
 
+// Reads only the bounds that the rule has.
+Selection Select(const StridedSliceParams& params, const SliceInputs& inputs, int axis) {
+  const AxisRule& rule = params.rules[axis];
+  const int32_t size = inputs[0]->shape[axis];
+  if (rule.entry == -1) return {0, 1, size};
+  const auto entry_of = [&](int input) {
+    return std::clamp(IndexValues(*inputs[input])[rule.entry], -2 * kMaxElements, 2 * kMaxElements);
+  };
+  const auto position = [&](int64_t index) { return index < 0 ? index + size : index; };
+  const int64_t stride = entry_of(3);
+  const int64_t low = stride > 0 ? 0 : -1;
+  const int64_t high = low + size;
+  int64_t first = stride > 0 ? low : high;
+  if (rule.has_begin) first = std::clamp(position(entry_of(1)), low, high);
+  if (rule.is_index) return {first, 1, 1};
+  int64_t end = stride > 0 ? high : low;
+  if (rule.has_end) {
+    end = std::clamp(params.end_is_offset ? first + entry_of(2) : position(entry_of(2)), low, high);
+  }
+  const int64_t distance = std::max<int64_t>(stride > 0 ? end - first : first - end, 0);
+  return {first, stride,
+          static_cast<int32_t>(DivideRoundingUp(distance, stride > 0 ? stride : -stride))};
+}
+
+SliceInputs InputsOf(const NodeTensors& node) {
+  return {&node.input(0), &node.input(1), &node.input(2), &node.input(3)};
+}
+
 struct StridedSlice {
   static constexpr TypeSet kTypes = kMovableTypes;
   static constexpr int kMaxEntries = 31;
 
-  struct Params {
-    AxisRule rules[kMaxRank];
-    bool end_is_offset;  // `end` counts from `begin`.
-    LISSOM_FIELDS(rules, end_is_offset)
-  };
-
-  // Reads only the bounds that the rule has.
-  static Selection Select(const Params& params, const NodeTensors& node, int axis) {
-    const AxisRule& rule = params.rules[axis];
-    const int32_t size = node.input(0).shape[axis];
-    if (rule.entry == -1) return {0, 1, size};
-    const auto entry_of = [&](int input) {
-      return std::clamp(IndexValues(node.input(input))[rule.entry], -2 * kMaxElements,
-                        2 * kMaxElements);
-    };
-    const auto position = [&](int64_t index) { return index < 0 ? index + size : index; };
-    const int64_t stride = entry_of(3);
-    const int64_t low = stride > 0 ? 0 : -1;
-    const int64_t high = low + size;
-    int64_t first = stride > 0 ? low : high;
-    if (rule.has_begin) first = std::clamp(position(entry_of(1)), low, high);
-    if (rule.is_index) return {first, 1, 1};
-    int64_t end = stride > 0 ? high : low;
-    if (rule.has_end) {
-      end =
-          std::clamp(params.end_is_offset ? first + entry_of(2) : position(entry_of(2)), low, high);
-    }
-    const int64_t distance = std::max<int64_t>(stride > 0 ? end - first : first - end, 0);
-    return {first, stride,
-            static_cast<int32_t>(DivideRoundingUp(distance, stride > 0 ? stride : -stride))};
-  }
+  using Params = StridedSliceParams;
 
   static Status Prepare(PrepareContext& context, Params& params) {
     LISSOM_TRY(context.CheckArity(4, 4, 1));
@@ -102,7 +93,7 @@ struct StridedSlice {
       if (!rule.is_index) {
         if (rule.has_begin) LISSOM_TRY(context.RequireValue(1));
         if (rule.has_end) LISSOM_TRY(context.RequireValue(2));
-        shape.Append(Select(params, context, axis).count);
+        shape.Append(Select(params, InputsOf(context), axis).count);
       }
       ++axis;
     }
@@ -111,23 +102,29 @@ struct StridedSlice {
   }
 
   static Status Run(const Params& params, RunContext& context) {
-    const Tensor& input = context.input(0);
     StridedCopy copy;
-    int32_t to_step = context.output(0).elements();
-    for (int axis = 0; axis < input.rank(); ++axis) {
-      const auto [first, stride, count] = Select(params, context, axis);
-      LISSOM_ENSURE(count == 0 || (first >= 0 && first < input.shape[axis]),
-                    "the index is out of range for axis {} of shape {}", axis, input.shape);
-      const int32_t step = StepOf(input.shape, axis);
-      if (count != 0) to_step /= count;
-      copy.AddAxis(count, stride * step, to_step);
-      copy.from_offset += first * step;
-    }
-    return CopyToOutput(context, 0, input, copy);
+    LISSOM_TRY(params.Plan(InputsOf(context), context.output(0).elements(), copy));
+    return CopyToOutput(context, 0, context.input(0), copy);
   }
 };
 
 }  // namespace
+
+Status StridedSliceParams::Plan(const SliceInputs& inputs, int32_t elements,
+                                StridedCopy& copy) const {
+  const Shape& shape = inputs[0]->shape;
+  int32_t to_step = elements;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const auto [first, stride, count] = Select(*this, inputs, axis);
+    LISSOM_ENSURE(count == 0 || (first >= 0 && first < shape[axis]),
+                  "the index is out of range for axis {} of shape {}", axis, shape);
+    const int32_t step = StepOf(shape, axis);
+    if (count != 0) to_step /= count;
+    copy.AddAxis(count, stride * step, to_step);
+    copy.from_offset += first * step;
+  }
+  return OkStatus();
+}
 
 LISSOM_BUILTIN_OP(kStridedSlice, StridedSlice);
 

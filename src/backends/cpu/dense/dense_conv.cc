@@ -143,7 +143,7 @@ void DenseConv::StageBand(const Job& job, IndexRange columns) const {
 
 bool DenseConv::CanReadInPlace(const Job& job) const {
   const ops::WindowAxis& y = window_.y;
-  return inner_columns_.size() > 0 && ValidTaps(y, job.rows.begin).size() == y.taps &&
+  return inner_columns_.size() > 0 && y.ValidTaps(job.rows.begin).size() == y.taps &&
          job.input.ContiguousRows(y.Origin(job.rows.begin)) > (y.taps - 1) * y.dilation;
 }
 

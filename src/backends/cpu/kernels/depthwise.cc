@@ -88,7 +88,7 @@ void Tiled(const WindowArgs& args, const Job& job) {
   task.input_width = x_axis.input;
   task.output_width = x_axis.output;
   for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {
-    const IndexRange taps = ValidTaps(y_axis, y);
+    const IndexRange taps = y_axis.ValidTaps(y);
     task.row_count = taps.size();
     task.weights = args.weights + (1 + taps.begin * kTaps) * kStep;
     for (int32_t phase = 0; phase < std::min(phases, x_axis.output); ++phase) {
@@ -161,12 +161,12 @@ void AnyWindow(const WindowArgs& args, const Job& job) {
   constexpr int kPixels = 8;
   const ops::WindowAxis& x_axis = args.window.x;
   for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {
-    const IndexRange y_taps = ValidTaps(args.window.y, y);
+    const IndexRange y_taps = args.window.y.ValidTaps(y);
     for (int32_t x = 0; x < x_axis.output;) {
-      const IndexRange x_taps = ValidTaps(x_axis, x);
+      const IndexRange x_taps = x_axis.ValidTaps(x);
       int32_t channel = 0;
       if (x + kPixels <= x_axis.output && x_taps.size() == x_axis.taps &&
-          ValidTaps(x_axis, x + kPixels - 1).size() == x_axis.taps) {
+          x_axis.ValidTaps(x + kPixels - 1).size() == x_axis.taps) {
         for (; channel < args.channels; channel += kStep) {
           Block<D, kPixels, 1>(args, job, y, x, y_taps, x_taps, channel);
         }

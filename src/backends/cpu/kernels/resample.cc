@@ -79,7 +79,7 @@ void Pool(const WindowArgs& args, const Job& job) {
   const bool has_whole_pairs = x_axis.taps == 2 && x_axis.padding == 0 &&
                                x_axis.Origin(x_axis.output - 1) + 2 <= x_axis.input;
   for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {
-    const IndexRange y_taps = ValidTaps(y_axis, y);
+    const IndexRange y_taps = y_axis.ValidTaps(y);
     if (has_whole_pairs && y_taps.size() == 2) {
       const int32_t top = y_axis.Origin(y) + y_taps.begin;
       PoolPairs<D, kAverage>(args, job.input.Row<float>(top), job.input.Row<float>(top + 1),
@@ -87,7 +87,7 @@ void Pool(const WindowArgs& args, const Job& job) {
       continue;
     }
     for (int32_t x = 0; x < x_axis.output; ++x) {
-      const IndexRange x_taps = ValidTaps(x_axis, x);
+      const IndexRange x_taps = x_axis.ValidTaps(x);
       int32_t channel = 0;
       for (; channel + 4 * kStep <= args.channels; channel += 4 * kStep) {
         PoolPixel<D, kAverage, 4>(args, job, y, x, y_taps, x_taps, channel);

@@ -9,7 +9,7 @@ namespace {
 
 class Kernel final : public BackendKernel {
  public:
-  explicit Kernel(Subgraph& graph) : graph_(graph) {}
+  Kernel(Subgraph& graph, ThreadPool& pool) : graph_(graph), pool_(pool) {}
 
   Status Compile(const Partition& partition) {
     Builder builder(graph_, {}, Precision::kFull);
@@ -53,32 +53,25 @@ class Kernel final : public BackendKernel {
   };
 
   Subgraph& graph_;
+  ThreadPool& pool_;
   Program weights_;
   std::vector<Step> steps_;
   size_t shared_offset_ = 0;  // Where the memory that the kernels share starts.
   size_t shared_bytes_ = 0;
 };
 
-class Nodes final : public Backend {
- public:
-  bool Supports(const Subgraph& graph, int node) override {
-    const NodeFamily* family = FindNodeFamily(graph.node(node).op->code);
-    return family != nullptr && CanRunOnCpu(graph, node) &&
-           !graph.is_constant(graph.node(node).inputs[0]) && family->supports(graph, node);
-  }
-
-  Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override {
-    auto kernel = std::make_unique<Kernel>(graph);
-    LISSOM_TRY(kernel->Compile(partition));
-    return kernel.release();
-  }
-};
-
 }  // namespace
 
-Backend& NodeBackend() {
-  static Nodes backend;
-  return backend;
+bool NodeBackend::Supports(const Subgraph& graph, int node) {
+  const NodeFamily* family = FindNodeFamily(graph.node(node).op->code);
+  return family != nullptr && CanRunOnCpu(graph, node) &&
+         !graph.is_constant(graph.node(node).inputs[0]) && family->supports(graph, node);
+}
+
+Result<BackendKernel*> NodeBackend::Compile(Subgraph& graph, const Partition& partition) {
+  auto kernel = std::make_unique<Kernel>(graph, pool_);
+  LISSOM_TRY(kernel->Compile(partition));
+  return kernel.release();
 }
 
 }  // namespace lissom::cpu

@@ -7,10 +7,19 @@
 
 namespace lissom::cpu {
 
-// Has no state, so interpreters share it.
-Backend& NodeBackend();
-
 class Builder;
+class ThreadPool;
+
+class NodeBackend final : public Backend {
+ public:
+  explicit NodeBackend(ThreadPool& pool) : pool_(pool) {}
+
+  bool Supports(const Subgraph& graph, int node) override;
+  Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
+
+ private:
+  ThreadPool& pool_;
+};
 
 struct NodeKernel {
   std::function<void(std::byte* scratch)> run;
