@@ -31,7 +31,7 @@ target_compile_options(lissom_capi PRIVATE $<$<CONFIG:Release>:-Os>)
 
 # Both libraries hold every layer that they use, so that each stands alone.
 set(objects)
-foreach(layer capi host cpu simd passes runtime ops format base)
+foreach(layer capi host gles cpu simd passes runtime ops format base)
   if(TARGET lissom_${layer})
     list(APPEND objects $<TARGET_OBJECTS:lissom_${layer}>)
   endif()

@@ -1,1 +1,1 @@
-lissom_layer(host USES lissom::cpu)
+lissom_layer(host USES lissom::cpu lissom::gles)

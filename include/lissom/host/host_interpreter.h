@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lissom/backends/gpu_backend.h"
 #include "lissom/base/precision.h"
 #include "lissom/host/dynamic_resolver.h"
 #include "lissom/host/heap_allocator.h"
@@ -20,6 +21,8 @@ struct HostOptions {
   // The most threads that one inference uses, the caller's included.
   int threads = 1;
   Precision precision = Precision::kFull;
+  // The GPU takes the ops that it supports, ahead of every other backend.
+  GpuOptions gpu;
   // Off runs only the portable ops, which are slow but are the reference.
   bool use_cpu_backend = true;
   // Tried before the CPU backend. They must outlive the interpreter.
@@ -31,6 +34,15 @@ struct HostOptions {
 
 namespace host_internal {
 
+// Holds the GPU's place among the backends, so that it can be chosen after loading.
+struct GpuSlot final : Backend {
+  bool Supports(const Subgraph& graph, int node) override;
+  Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
+
+  std::unique_ptr<GpuBackend> backend;
+  Status status;
+};
+
 // What an Interpreter borrows. A base class, so that it is built first and destroyed last.
 struct InterpreterParts {
   InterpreterParts(ModelFile file, HostOptions options);
@@ -40,11 +52,12 @@ struct InterpreterParts {
   HostOptions host_options;
   HeapAllocator heap;
   std::unique_ptr<CpuBackend> cpu_backend;
+  GpuSlot gpu_slot;
 };
 
 }  // namespace host_internal
 
-// An Interpreter that owns its model, memory, ops and CPU backend.
+// An Interpreter that owns its model, memory, ops and backends.
 class HostInterpreter final : private host_internal::InterpreterParts, public Interpreter {
  public:
   // Loads and prepares: write the inputs, then Invoke.
@@ -57,6 +70,12 @@ class HostInterpreter final : private host_internal::InterpreterParts, public In
 
   // Applies from the next inference on.
   Status SetThreads(int threads);
+  // Replaces HostOptions::gpu, with a precision for the GPU alone. Needs Prepare again.
+  Status SetGpu(const GpuOptions& options, Precision precision);
+  // Null when the GPU is not used.
+  const GpuBackend* gpu() const { return gpu_slot.backend.get(); }
+  // Why GpuUse::kPreferred fell back to the CPU; success if it did not.
+  const Status& gpu_status() const { return gpu_slot.status; }
   // Tensors, parameters and packed weights; not the model file.
   size_t bytes_in_use() const { return heap.bytes_in_use(); }
 

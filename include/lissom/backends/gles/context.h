@@ -81,7 +81,7 @@ class Context : public std::enable_shared_from_this<Context> {
 // While one lives, its thread has the context to itself, and current. Scopes nest, and inner ones
 // cost little, so hold one around a frame's work. The outermost one puts back the thread's EGL
 // context and, in a caller's context, the program and the storage buffer bindings. If the thread
-// was in the context that this one shares with, fences order the work of the two in both directions.
+// was in another context of the same display, fences order the work of the two in both directions.
 class Scope {
  public:
   static constexpr uint32_t kBufferSlots = 4;  // The fewest that a compute shader may be given.

@@ -75,7 +75,7 @@ class Program : public Object {
   void Use(const Scope& scope) const { scope.gl().UseProgram(name()); }
 
  private:
-  using Object::Object;
+  Program(const Scope& scope, Name name) : Object(scope, ObjectKind::kProgram, name) {}
 };
 
 // A point in a context's commands, for others to wait for: see Scope::WaitFor and glWaitSync.
@@ -88,7 +88,7 @@ class Fence : public Object {
   Sync sync() const;
 
  private:
-  using Object::Object;
+  Fence(const Scope& scope, Sync sync);
 };
 
 }  // namespace lissom::gles
