@@ -1,37 +1,23 @@
 #include "cli/graph/packets.h"
 
-#include <algorithm>
 #include <charconv>
 #include <concepts>
 
 #include "cli/console.h"
 #include "cli/json_string.h"
+#include "lissom/calculators/feeding.h"
 #include "lissom/calculators/image.h"
 #include "lissom/calculators/packet_json.h"
-#include "lissom/vision/crop.h"
 
 namespace lissom::cli {
 namespace {
 
 using calculators::Image;
-using calculators::ImageFormat;
 using calculators::ImageFrame;
 
 template <typename T>
-bool Accepts(const TypeList& types) {
-  return types.empty() ||
-         std::ranges::any_of(types, [](const std::type_info* type) { return *type == typeid(T); });
-}
-
-std::string ListTypes(const TypeList& types) {
-  std::string list;
-  for (const std::type_info* type : types) list += (list.empty() ? "" : " or ") + TypeName(*type);
-  return list;
-}
-
-template <typename T>
 bool TryParse(const std::string& text, const TypeList& types, Packet& packet) {
-  if (!Accepts<T>(types)) return false;
+  if (!calculators::Accepts<T>(types)) return false;
   T value = {};
   if constexpr (std::same_as<T, std::string>) {
     value = text;
@@ -66,17 +52,8 @@ Status FromGraph(const absl::Status& status) {
 }
 
 Result<Packet> ToPacket(const media::Frame& frame, const TypeList& types) {
-  const Timestamp time(frame.timestamp_us);
-  const bool as_image = Accepts<Image>(types);
-  LISSOM_ENSURE(as_image || Accepts<ImageFrame>(types), "it takes {}, not images",
-                ListTypes(types));
-  const Image image(frame.image, frame.owner);
-  if (as_image && image.image_format() == ImageFormat::SRGB)
-    return MakePacket<Image>(image).At(time);
-
-  auto rgb = std::make_shared<ImageFrame>(ImageFormat::SRGB, image.width(), image.height());
-  LISSOM_TRY(vision::CropToImage(frame.image, {}, {}, rgb->mutable_view()));
-  return (as_image ? MakePacket<Image>(std::move(rgb)) : SharePacket(std::move(rgb))).At(time);
+  LISSOM_ASSIGN(const Packet packet, calculators::ImagePacket(frame.image, frame.owner, types));
+  return packet.At(Timestamp(frame.timestamp_us));
 }
 
 Result<media::Frame> ToFrame(const Packet& packet) {
@@ -93,7 +70,7 @@ Result<Packet> ParsePacket(const std::string& text, const TypeList& types) {
   Packet packet;
   const bool parsed =
       TryParseEach<bool, int, int64_t, float, double, std::string>(text, types, packet);
-  LISSOM_ENSURE(parsed, "cannot read \"{}\" as {}", text, ListTypes(types));
+  LISSOM_ENSURE(parsed, "cannot read \"{}\" as {}", text, calculators::ListTypes(types));
   return packet;
 }
 

@@ -15,8 +15,7 @@ namespace lissom::cli {
 // Of a message with several lines, all but the last are reported at once.
 Status FromGraph(const absl::Status& status);
 
-// Three channels whatever the file had, as MediaPipe's graphs expect. An Image, in place where
-// possible, if `types` allows it; or else an ImageFrame.
+// calculators::ImagePacket, at the frame's time.
 Result<Packet> ToPacket(const media::Frame& frame, const TypeList& types);
 Result<media::Frame> ToFrame(const Packet& packet);
 
