@@ -5,7 +5,7 @@ import enum
 import functools
 import weakref
 from collections.abc import Sequence
-from ctypes import POINTER, c_char_p, c_float, c_int32, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_float, c_int32, c_int64, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from bench.paths import LIBRARIES
 Pixels = NDArray[np.uint8]
 Points = NDArray[np.float32]
 Format = enum.IntEnum("Format", "RGB RGBA BGR BGRA GRAY NV12 NV21 I420 YUV420", start=0)
+Mode = enum.IntEnum("Mode", "IMAGE VIDEO", start=0)
+Search = enum.IntEnum("Search", "SHORT_RANGE FULL_RANGE GROUP", start=0)
 
 
 class Error(ctypes.Structure):
@@ -27,16 +29,18 @@ class ModelSource(ctypes.Structure):
     _fields_ = [("path", c_char_p), ("data", c_char_p), ("size", c_size_t)]
 
 
+def _fields(kind: type, names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
+
+
 class Options(ctypes.Structure):
     _fields_ = [
-        *(
-            (name, c_int32)
-            for name in ("max_faces", "tracking", "attention", "threads", "precision")
-        ),
-        ("min_detection_score", c_float),
-        ("min_presence_score", c_float),
-        ("detector_model", ModelSource),
-        ("landmark_model", ModelSource),
+        *_fields(c_int32, "mode max_faces search attention iris_pass smoothing blendshapes"),
+        *_fields(c_int32, "transform threads precision backend"),
+        *_fields(c_float, "min_detection_score min_presence_score same_face_overlap"),
+        *_fields(c_float, "focal_length_px smoothing_min_cutoff_hz smoothing_beta"),
+        ("smoothing_derivative_cutoff_hz", c_float),
+        *_fields(ModelSource, "bundle detector_model landmark_model iris_model blendshape_model"),
     ]
 
 
@@ -51,14 +55,17 @@ class Plane(ctypes.Structure):
 
 class Image(ctypes.Structure):
     _fields_ = [
-        *((name, c_int32) for name in ("format", "width", "height", "rotation_degrees")),
-        *((name, c_int32) for name in ("mirrored", "yuv_matrix", "yuv_full_range")),
+        *_fields(
+            c_int32, "format width height rotation_degrees mirrored yuv_matrix yuv_full_range"
+        ),
         ("planes", Plane * 3),
+        *_fields(c_uint32, "texture texture_target"),
+        *_fields(c_void_p, "texture_matrix texture_fence"),
     ]
 
 
 class Region(ctypes.Structure):
-    _fields_ = [(name, c_float) for name in ("center_x", "center_y", "width", "height", "rotation")]
+    _fields_ = _fields(c_float, "center_x center_y width height rotation")
 
 
 class FrameOptions(ctypes.Structure):
@@ -66,14 +73,17 @@ class FrameOptions(ctypes.Structure):
         ("search_region", POINTER(Region)),
         ("face_regions", POINTER(Region)),
         ("face_region_count", c_int32),
+        ("has_timestamp", c_int32),
+        ("timestamp_us", c_int64),
     ]
 
 
 class RawFace(ctypes.Structure):
     _fields_ = [
-        ("landmarks", c_void_p),
+        ("id", c_int64),
+        *_fields(c_void_p, "landmarks blendshapes pose"),
         ("landmark_count", c_int32),
-        ("score", c_float),
+        *_fields(c_float, "score distance_cm"),
         ("region", Region),
         ("next_region", Region),
     ]
@@ -88,6 +98,11 @@ class Face(NamedTuple):
     score: float
     region: Region
     next_region: Region
+    id: int
+    blendshapes: Points | None
+    transform: Points | None
+    angles: Points | None  # Yaw, pitch and roll in degrees.
+    distance_cm: float
 
 
 class FaceError(RuntimeError):
@@ -140,11 +155,12 @@ class FaceLandmarker:
         image: Image | Pixels,
         search_region: Region | None = None,
         face_regions: Sequence[Region] = (),
+        timestamp_us: int | None = None,
     ) -> list[Face]:
         """An array is taken as RGB."""
         if not isinstance(image, Image):
             image = view(Format.RGB, image)
-        frame = FrameOptions()
+        frame = FrameOptions(has_timestamp=timestamp_us is not None, timestamp_us=timestamp_us or 0)
         if search_region:
             frame.search_region = ctypes.pointer(search_region)
         if face_regions:
@@ -161,8 +177,21 @@ class FaceLandmarker:
         self._call("SetThreads", self.handle, threads)
 
 
+def _floats(address: int, count: int) -> Points:
+    return np.frombuffer(ctypes.string_at(address, count * ctypes.sizeof(c_float)), np.float32)
+
+
 def _copy(face: RawFace) -> Face:
     face = RawFace.from_buffer_copy(face)
-    values = ctypes.string_at(face.landmarks, face.landmark_count * 3 * ctypes.sizeof(c_float))
-    points = np.frombuffer(values, np.float32).reshape(-1, 3)
-    return Face(points, face.score, face.region, face.next_region)
+    pose = _floats(face.pose, 19) if face.pose else None
+    return Face(
+        landmarks=_floats(face.landmarks, face.landmark_count * 3).reshape(-1, 3),
+        score=face.score,
+        region=face.region,
+        next_region=face.next_region,
+        id=face.id,
+        blendshapes=_floats(face.blendshapes, 52) if face.blendshapes else None,
+        transform=None if pose is None else pose[:16].reshape(4, 4),
+        angles=None if pose is None else pose[16:],
+        distance_cm=face.distance_cm,
+    )

@@ -79,7 +79,7 @@ def _frame_times(
         else view(layout, *to_yuv(frame), yuv_full_range=1)
         for frame in frames
     ]
-    ours = FaceLandmarker(tracking=tracking, precision=fast)
+    ours = FaceLandmarker(mode=tracking, smoothing=False, precision=fast)
     with _face_mesh()(static_image_mode=not tracking, refine_landmarks=True) as peer:
         errors = []
         for image, frame in zip(images, frames, strict=True):

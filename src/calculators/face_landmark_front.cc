@@ -33,9 +33,11 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
   }
 
   absl::Status Open(CalculatorContext* cc) override {
-    FaceLandmarkerOptions options{.attention = false};
+    FaceLandmarkerOptions options{.attention = false, .smoothing = false};
     Update(options.max_faces, cc->InputSidePackets(), "NUM_FACES");
-    Update(options.tracking, cc->InputSidePackets(), "USE_PREV_LANDMARKS");
+    bool tracking = true;
+    Update(tracking, cc->InputSidePackets(), "USE_PREV_LANDMARKS");
+    if (!tracking) options.mode = FaceMode::kImage;
     Update(options.attention, cc->InputSidePackets(), "WITH_ATTENTION");
     if (const auto service = cc->Service(kInferenceService); service.IsAvailable()) {
       options.threads = service.GetObject().threads;

@@ -52,7 +52,7 @@ class FaceLandmarker::Pipeline {
       : detector(std::move(face_detector)),
         mesh(std::move(face_mesh)),
         max_faces_(options.max_faces),
-        tracking_(options.tracking),
+        tracking_(options.mode == FaceMode::kVideo),
         min_presence_score_(options.min_presence_score),
         landmarks_(max_faces_ * mesh.landmark_count()) {
     detections.reserve(detector.max_detections());
@@ -121,7 +121,9 @@ class FaceLandmarker::Pipeline {
       const Region next = FaceRegion(BoundingBox(points), at(vision::kRightEyeOuterCorner),
                                      at(vision::kLeftEyeOuterCorner), image.upright_size());
       // Two regions that were far enough apart can still settle on one face.
-      if (IsNew(next, &Face::next_region)) faces_.push_back({score, points, region, next});
+      if (IsNew(next, &Face::next_region))
+        faces_.push_back(
+            {.score = score, .landmarks = points, .region = region, .next_region = next});
     }
     return OkStatus();
   }
@@ -160,6 +162,8 @@ Status FaceLandmarker::SetThreads(int threads) {
 }
 
 int FaceLandmarker::landmark_count() const { return pipeline_->mesh.landmark_count(); }
+bool FaceLandmarker::has_blendshapes() const { return false; }
+bool FaceLandmarker::has_transform() const { return false; }
 
 std::span<const vision::Detection> FaceLandmarker::detections() const {
   return pipeline_->detections;

@@ -1,6 +1,6 @@
 include(LissomSharedLibrary)
 
-add_library(lissom_face SHARED face_landmarker.cc)
+add_library(lissom_face SHARED conversions.cc face_landmarker.cc)
 add_library(lissom::face ALIAS lissom_face)
 set_target_properties(lissom_face PROPERTIES EXPORT_NAME face)
 lissom_configure(lissom_face)

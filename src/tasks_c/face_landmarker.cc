@@ -1,143 +1,43 @@
 #include "lissom/c/face_landmarker.h"
 
 #include <array>
-#include <bit>
-#include <exception>
-#include <vector>
 
 #include "lissom/tasks/face_landmarker.h"
+#include "lissom/tasks/live_face_landmarker.h"
+#include "lissom/vision/face_mesh.h"
+#include "tasks_c/conversions.h"
 
 struct LissomFaceLandmarker {
   std::unique_ptr<lissom::FaceLandmarker> task;
-  // Room for as many faces as were asked for.
-  std::vector<LissomFace> faces;
-  std::vector<LissomLandmark> landmarks;
+  lissom::ResultStorage results;
   std::array<lissom::vision::Region, lissom::FaceLandmarkerOptions::kMaxFaces> face_regions;
+};
+
+struct LissomLiveFaceLandmarker {
+  // Owned. Not a unique_ptr, because the callbacks that come while it is deleted may still use it.
+  lissom::LiveFaceLandmarker* task = nullptr;
+  lissom::ResultStorage results{lissom::FaceLandmarkerOptions::kMaxFaces};
 };
 
 namespace lissom {
 namespace {
 
-// The C constants follow the C++ enums.
-static_assert(kLissomIoError == static_cast<int>(StatusCode::kIoError));
-static_assert(kLissomFacePrecisionFast == static_cast<int>(Precision::kFast));
-static_assert(kLissomPixelYuv420 == static_cast<int>(vision::PixelFormat::kYuv420));
-static_assert(kLissomYuvBt2020 == static_cast<int>(vision::YuvMatrix::kBt2020));
+static_assert(kLissomFacePartRightIris == static_cast<int>(vision::FacePart::kRightIris));
 
-template <typename Call>
-LissomStatus Report(LissomError* error, const Call& call) {
-  Status status;
-  try {
-    status = call();
-  } catch (const std::exception& exception) {
-    // Only the standard library throws, for want of memory or threads.
-    status = ResourceExhausted("out of resources: {}", exception.what());
-  }
-  if (error != nullptr) {
-    error->message[status.message().copy(error->message, sizeof(error->message) - 1)] = '\0';
-  }
-  return static_cast<LissomStatus>(status.code());
-}
+constexpr const char* kNoLandmarker = "the landmarker is null";
 
-Result<ModelSource> ToModelSource(const LissomModelSource& source, const char* field) {
-  if (source.data == nullptr) {
-    LISSOM_ENSURE(source.size == 0, "{} has a size but its data is null", field);
-    return std::string(source.path != nullptr ? source.path : "");
-  }
-  LISSOM_ENSURE(source.path == nullptr, "{} has both a path and data", field);
-  const auto file = ModelFile::Copy({static_cast<const uint8_t*>(source.data), source.size});
-  LISSOM_TRY(file.status().WithContext("{}", field));
-  return *file;
-}
-
-Result<FaceLandmarkerOptions> ToOptions(const LissomFaceOptions* from) {
-  if (from == nullptr) return FaceLandmarkerOptions{};
-  LISSOM_ENSURE(
-      from->precision == kLissomFacePrecisionFull || from->precision == kLissomFacePrecisionFast,
-      "unknown precision {}", from->precision);
-  FaceLandmarkerOptions options = {.max_faces = from->max_faces,
-                                   .tracking = from->tracking != 0,
-                                   .attention = from->attention != 0,
-                                   .min_detection_score = from->min_detection_score,
-                                   .min_presence_score = from->min_presence_score,
-                                   .threads = from->threads,
-                                   .precision = static_cast<Precision>(from->precision)};
-  LISSOM_ASSIGN(options.detector_model, ToModelSource(from->detector_model, "detector_model"));
-  LISSOM_ASSIGN(options.landmark_model, ToModelSource(from->landmark_model, "landmark_model"));
-  return options;
-}
-
-Status CheckBufferSize(int index, size_t size, size_t needed) {
-  LISSOM_ENSURE(size == 0 || size >= needed,
-                "the buffer of plane {} holds {} bytes, but the image needs {}", index, size,
-                needed);
+template <typename Handle>
+Status Clear(Handle** landmarker) {
+  LISSOM_ENSURE(landmarker != nullptr, "the pointer to receive the landmarker is null");
+  *landmarker = nullptr;
   return OkStatus();
 }
 
-Result<vision::ImageView> ToView(const LissomImage& image) {
-  LISSOM_ENSURE(image.format >= kLissomPixelRgb && image.format <= kLissomPixelYuv420,
-                "unknown pixel format {}", image.format);
-  LISSOM_ENSURE(image.yuv_matrix >= kLissomYuvBt601 && image.yuv_matrix <= kLissomYuvBt2020,
-                "unknown YUV matrix {}", image.yuv_matrix);
-  LISSOM_ENSURE(image.rotation_degrees % 90 == 0,
-                "the rotation must be a multiple of 90 degrees, not {}", image.rotation_degrees);
-  const auto format = static_cast<vision::PixelFormat>(image.format);
-  const int planes = PlaneCount(format);
-  const LissomPlane& first = image.planes[0];
-  const bool one_buffer =
-      planes > 1 && image.planes[1].data == nullptr && image.planes[2].data == nullptr;
-
-  vision::ImageView view = {format, image.width, image.height};
-  if (one_buffer) {
-    LISSOM_ENSURE(first.row_stride >= 0, "a bottom-up YUV image must give each of its planes");
-    view = vision::ImageView::Contiguous(format, first.data, image.width, image.height,
-                                         first.row_stride);
-  }
-  for (int index = 0; index < (one_buffer ? 1 : planes); ++index) {
-    const LissomPlane& plane = image.planes[index];
-    view.planes[index] = {plane.data, plane.row_stride, plane.pixel_stride};
-  }
-  view.rotation = static_cast<vision::Rotation>((image.rotation_degrees / 90) & 3);
-  view.mirrored = image.mirrored != 0;
-  view.yuv_matrix = static_cast<vision::YuvMatrix>(image.yuv_matrix);
-  view.yuv_range = image.yuv_full_range != 0 ? vision::YuvRange::kFull : vision::YuvRange::kLimited;
-  LISSOM_TRY(Validate(view));
-
-  for (int index = 0; index < planes; ++index) {
-    const int buffer = one_buffer ? 0 : index;
-    const size_t start = view.planes[index].data - view.planes[buffer].data;
-    LISSOM_TRY(CheckBufferSize(buffer, image.planes[buffer].size, start + PlaneBytes(view, index)));
-  }
-  return view;
-}
-
-Result<FaceFrameOptions> ToFrameOptions(const LissomFrameOptions* from,
-                                        std::span<vision::Region> storage) {
-  FaceFrameOptions frame;
-  if (from == nullptr) return frame;
-  if (from->search_region != nullptr) {
-    frame.search_region = std::bit_cast<vision::Region>(*from->search_region);
-  }
-  const int32_t count = from->face_region_count;
-  LISSOM_ENSURE(count >= 0 && count <= std::ssize(storage),
-                "face_region_count must be from 0 to {}, not {}", storage.size(), count);
-  LISSOM_ENSURE(count == 0 || from->face_regions != nullptr, "face_regions is null");
-  for (int32_t i = 0; i < count; ++i) {
-    storage[i] = std::bit_cast<vision::Region>(from->face_regions[i]);
-  }
-  frame.face_regions = storage.first(count);
-  return frame;
-}
-
 Status Create(const LissomFaceOptions* c_options, LissomFaceLandmarker** landmarker) {
-  LISSOM_ENSURE(landmarker != nullptr, "the pointer to receive the landmarker is null");
-  *landmarker = nullptr;
+  LISSOM_TRY(Clear(landmarker));
   LISSOM_ASSIGN(const FaceLandmarkerOptions options, ToOptions(c_options));
-  auto self = std::make_unique<LissomFaceLandmarker>();
-  LISSOM_ASSIGN(self->task, FaceLandmarker::Create(options));
-  self->faces.resize(options.max_faces);
-  self->landmarks.resize(self->faces.size() * self->task->landmark_count());
-  *landmarker = self.release();
+  LISSOM_ASSIGN(auto task, FaceLandmarker::Create(options));
+  *landmarker = new LissomFaceLandmarker{std::move(task), ResultStorage(options.max_faces)};
   return OkStatus();
 }
 
@@ -145,21 +45,50 @@ Status Process(LissomFaceLandmarker* self, const LissomImage* image,
                const LissomFrameOptions* c_frame, LissomFaceResult* result) {
   LISSOM_ENSURE(result != nullptr, "the result is null");
   *result = {};
-  LISSOM_ENSURE(self != nullptr, "the landmarker is null");
-  LISSOM_ENSURE(image != nullptr, "the image is null");
-  LISSOM_ASSIGN(const vision::ImageView view, ToView(*image));
+  LISSOM_ENSURE(self != nullptr, kNoLandmarker);
+  LISSOM_ASSIGN(const vision::ImageView view, ToView(image));
   LISSOM_ASSIGN(const FaceFrameOptions frame, ToFrameOptions(c_frame, self->face_regions));
   LISSOM_ASSIGN(const std::span<const Face> faces, self->task->Process(view, frame));
-
-  LissomLandmark* points = self->landmarks.data();
-  for (const Face& face : faces) {
-    self->faces[result->face_count++] = {points, self->task->landmark_count(), face.score,
-                                         std::bit_cast<LissomRegion>(face.region),
-                                         std::bit_cast<LissomRegion>(face.next_region)};
-    for (const vision::Landmark& point : face.landmarks) *points++ = {point.x, point.y, point.z};
-  }
-  result->faces = self->faces.data();
+  *result = self->results.Convert(faces);
   return OkStatus();
+}
+
+Status CreateLive(const LissomFaceOptions* c_options, LissomFaceCallback callback, void* context,
+                  LissomLiveFaceLandmarker** landmarker) {
+  LISSOM_TRY(Clear(landmarker));
+  LISSOM_ENSURE(callback != nullptr, "the callback is null");
+  LISSOM_ASSIGN(const FaceLandmarkerOptions options, ToOptions(c_options));
+  auto self = std::make_unique<LissomLiveFaceLandmarker>();
+  const auto deliver = [&results = self->results, callback, context](const LiveFaceResult& from) {
+    const vision::Size size = from.image.upright_size();
+    const LissomLiveFaceResult result = {.timestamp_us = from.timestamp_us,
+                                         .dropped_frames = from.dropped_frames,
+                                         .result = results.Convert(from.faces),
+                                         .message = from.status.c_str(),
+                                         .status = static_cast<LissomStatus>(from.status.code()),
+                                         .width = size.width,
+                                         .height = size.height};
+    callback(context, &result);
+  };
+  LISSOM_ASSIGN(auto task, LiveFaceLandmarker::Create(options, deliver));
+  self->task = task.release();
+  *landmarker = self.release();
+  return OkStatus();
+}
+
+Status Submit(LissomLiveFaceLandmarker* self, const LissomImage* image, int64_t timestamp_us,
+              const LissomFrameLoan* loan) {
+  LISSOM_ENSURE(self != nullptr, kNoLandmarker);
+  LISSOM_ASSIGN(const vision::ImageView view, ToView(image));
+  return self->task->Submit(
+      view, timestamp_us, loan != nullptr ? FrameLoan{loan->release, loan->context} : FrameLoan{});
+}
+
+// Rows of landmark indices, as one flat array.
+template <typename Row>
+const uint16_t* Flatten(std::span<const Row> rows, int32_t* count) {
+  if (count != nullptr) *count = static_cast<int32_t>(rows.size());
+  return reinterpret_cast<const uint16_t*>(rows.data());
 }
 
 }  // namespace
@@ -168,13 +97,24 @@ Status Process(LissomFaceLandmarker* self, const LissomImage* image,
 void LissomFaceOptionsInit(LissomFaceOptions* options) {
   if (options == nullptr) return;
   const lissom::FaceLandmarkerOptions defaults;
-  *options = {.max_faces = defaults.max_faces,
-              .tracking = defaults.tracking,
+  *options = {.mode = static_cast<int32_t>(defaults.mode),
+              .max_faces = defaults.max_faces,
+              .search = static_cast<int32_t>(defaults.search),
               .attention = defaults.attention,
+              .iris_pass = defaults.iris_pass,
+              .smoothing = defaults.smoothing,
+              .blendshapes = defaults.blendshapes,
+              .transform = defaults.transform,
               .threads = defaults.threads,
               .precision = static_cast<int32_t>(defaults.precision),
+              .backend = kLissomFaceBackendCpu,
               .min_detection_score = defaults.min_detection_score,
-              .min_presence_score = defaults.min_presence_score};
+              .min_presence_score = defaults.min_presence_score,
+              .same_face_overlap = defaults.same_face_overlap,
+              .focal_length_px = defaults.focal_length_px,
+              .smoothing_min_cutoff_hz = defaults.smoothing_filter.min_cutoff_hz,
+              .smoothing_beta = defaults.smoothing_filter.beta,
+              .smoothing_derivative_cutoff_hz = defaults.smoothing_filter.derivative_cutoff_hz};
 }
 
 LissomStatus LissomFaceLandmarkerCreate(const LissomFaceOptions* options,
@@ -191,7 +131,7 @@ LissomStatus LissomFaceLandmarkerProcess(LissomFaceLandmarker* landmarker, const
 LissomStatus LissomFaceLandmarkerSetThreads(LissomFaceLandmarker* landmarker, int32_t threads,
                                             LissomError* error) {
   return lissom::Report(error, [&] {
-    LISSOM_ENSURE(landmarker != nullptr, "the landmarker is null");
+    LISSOM_ENSURE(landmarker != nullptr, lissom::kNoLandmarker);
     return landmarker->task->SetThreads(threads);
   });
 }
@@ -201,3 +141,51 @@ void LissomFaceLandmarkerReset(LissomFaceLandmarker* landmarker) {
 }
 
 void LissomFaceLandmarkerDelete(LissomFaceLandmarker* landmarker) { delete landmarker; }
+
+LissomStatus LissomLiveFaceLandmarkerCreate(const LissomFaceOptions* options,
+                                            LissomFaceCallback callback, void* context,
+                                            LissomLiveFaceLandmarker** landmarker,
+                                            LissomError* error) {
+  return lissom::Report(error,
+                        [&] { return lissom::CreateLive(options, callback, context, landmarker); });
+}
+
+LissomStatus LissomLiveFaceLandmarkerSubmit(LissomLiveFaceLandmarker* landmarker,
+                                            const LissomImage* image, int64_t timestamp_us,
+                                            const LissomFrameLoan* loan, LissomError* error) {
+  return lissom::Report(error,
+                        [&] { return lissom::Submit(landmarker, image, timestamp_us, loan); });
+}
+
+LissomStatus LissomLiveFaceLandmarkerFlush(LissomLiveFaceLandmarker* landmarker,
+                                           LissomError* error) {
+  return lissom::Report(error, [&] {
+    LISSOM_ENSURE(landmarker != nullptr, lissom::kNoLandmarker);
+    return landmarker->task->Flush();
+  });
+}
+
+int64_t LissomLiveFaceLandmarkerDroppedFrames(const LissomLiveFaceLandmarker* landmarker) {
+  return landmarker != nullptr ? landmarker->task->dropped_frames() : 0;
+}
+
+void LissomLiveFaceLandmarkerDelete(LissomLiveFaceLandmarker* landmarker) {
+  if (landmarker != nullptr) delete landmarker->task;
+  delete landmarker;
+}
+
+const char* LissomFaceBlendshapeName(int32_t index) {
+  return index >= 0 && index < kLissomBlendshapeCount ? lissom::BlendshapeNames()[index] : nullptr;
+}
+
+const uint16_t* LissomFaceConnections(int32_t part, int32_t* count) {
+  std::span<const lissom::vision::Connection> connections;
+  if (part >= 0 && part <= kLissomFacePartRightIris) {
+    connections = FaceConnections(static_cast<lissom::vision::FacePart>(part));
+  }
+  return lissom::Flatten(connections, count);
+}
+
+const uint16_t* LissomFaceTriangles(int32_t* count) {
+  return lissom::Flatten(lissom::vision::FaceTriangles(), count);
+}

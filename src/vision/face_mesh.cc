@@ -13,7 +13,7 @@ namespace {
 
 std::vector<Connection> TriangleEdges() {
   std::vector<std::pair<uint16_t, uint16_t>> pairs;
-  for (const auto& corners : kFaceTriangles) {
+  for (const auto& corners : FaceTriangles()) {
     for (int i = 0; i < 3; ++i) pairs.emplace_back(std::minmax(corners[i], corners[(i + 1) % 3]));
   }
   std::sort(pairs.begin(), pairs.end());
@@ -70,6 +70,8 @@ std::span<const Connection> FaceConnections(FacePart part) {
   if (index >= std::size(kParts)) return {};
   return kParts[index];
 }
+
+std::span<const Triangle> FaceTriangles() { return kFaceTriangles; }
 
 void DrawFaceMesh(const MutableImage& image, std::span<const Landmark> landmarks) {
   constexpr Color kMesh = {225, 235, 240, 150};

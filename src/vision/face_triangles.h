@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include "lissom/vision/face_mesh.h"
 
 namespace lissom::vision {
 
 // The triangles of MediaPipe's face mesh, which leave the eyes and the mouth open.
 // clang-format off
-inline constexpr uint16_t kFaceTriangles[][3] = {
+inline constexpr Triangle kFaceTriangles[] = {
     {0, 11, 267}, {0, 37, 11}, {0, 164, 37}, {0, 267, 164}, {1, 4, 44},
     {1, 19, 274}, {1, 44, 19}, {1, 274, 4}, {2, 94, 141}, {2, 97, 167},
     {2, 141, 97}, {2, 164, 393}, {2, 167, 164}, {2, 326, 370}, {2, 370, 94},

@@ -2,6 +2,7 @@
 // photo the right eye (points 33 and 133) is on the left.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -47,6 +48,10 @@ enum class FacePart : uint8_t {
 };
 
 std::span<const Connection> FaceConnections(FacePart part);
+
+// The triangles of the mesh, anticlockwise as seen from the front. The eyes and the mouth are open.
+using Triangle = std::array<uint16_t, 3>;
+std::span<const Triangle> FaceTriangles();
 
 // Draws the tessellation, contours and any irises, with lines that suit the size of the face.
 // `image` is upright.

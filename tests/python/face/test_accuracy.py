@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.paths import CORPUS, needs_corpus
 
-from bench.face_api import FaceLandmarker
+from bench.face_api import FaceLandmarker, Mode
 from bench.faces import landmark_errors, mediapipe_points, read_rgb
 
 pytestmark = needs_corpus
@@ -18,7 +18,7 @@ FACES = CORPUS / "faces"
 def test_photos_match_the_web_build(precision):
     photos = json.loads((FACES / "expected_landmarks.json").read_text())
     assert sum(len(photo["faces"]) for photo in photos.values()) > 0
-    landmarker = FaceLandmarker(max_faces=4, tracking=0, precision=precision)
+    landmarker = FaceLandmarker(max_faces=4, mode=Mode.IMAGE, precision=precision)
     for name, photo in photos.items():
         faces = landmarker.process(read_rgb(FACES / name))
         assert len(faces) == len(photo["faces"]), name
@@ -47,7 +47,7 @@ def video_frames(path, width, height):
 )
 def test_videos_match_the_python_package(name, size, attention):
     mediapipe = pytest.importorskip("mediapipe.python.solutions.face_mesh")
-    landmarker = FaceLandmarker(attention=attention)
+    landmarker = FaceLandmarker(attention=attention, smoothing=0)
     errors, disagreements = [], []
     with mediapipe.FaceMesh(refine_landmarks=attention) as peer:
         for frame in video_frames(FACES / name, *size):

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from bench.face_api import FaceError, FaceLandmarker, Format, Image, view
+from bench.face_api import FaceError, FaceLandmarker, Format, Image, Mode, view
 from bench.faces import landmark_errors, to_yuv
 
 
 @pytest.fixture(scope="module")
 def landmarker():
-    return FaceLandmarker(tracking=0)
+    return FaceLandmarker(mode=Mode.IMAGE)
 
 
 def error_between(landmarker, image, reference):

@@ -107,7 +107,7 @@ def test_the_c_example_prints_the_nose(portrait):
 def test_only_the_header_is_exported_and_only_the_runtimes_are_needed():
     header = (ROOT / "include" / "lissom" / "c" / "face_landmarker.h").read_text()
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "-j", LIBRARY], text=True)
-    assert set(symbols.split()) == set(re.findall(r"EXPORT \w+ (Lissom\w+)\(", header))
+    assert set(symbols.split()) == set(re.findall(r"_EXPORT[\s\w*]+\s(Lissom\w+)\(", header))
     dynamic = subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
     needed = set(re.findall(r"Shared library: \[(?:lib)?([^.-]+)", dynamic))
     assert "c" in needed and needed <= {"c", "m", "dl", "pthread", "stdc++", "gcc_s", "ld"}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bench.face_api import FaceError, FaceLandmarker, Region
+from bench.face_api import FaceError, FaceLandmarker, Mode, Region
 from bench.faces import landmark_errors
 
 
@@ -64,7 +64,7 @@ def test_what_ends_tracking(portrait):
     np.testing.assert_array_equal(again.landmarks, first.landmarks)
     assert not follows(landmarker.process(portrait[:500])[0], again)
 
-    still = FaceLandmarker(tracking=0)
+    still = FaceLandmarker(mode=Mode.IMAGE)
     for _ in range(2):
         np.testing.assert_array_equal(still.process(portrait)[0].landmarks, first.landmarks)
 
@@ -102,7 +102,7 @@ def test_thresholds(portrait):
 
 
 def test_threads_give_the_same_landmarks(portrait):
-    landmarker = FaceLandmarker(tracking=0, threads=3)
+    landmarker = FaceLandmarker(mode=Mode.IMAGE, threads=3)
     (expected,) = FaceLandmarker().process(portrait)
     for threads in (3, 1, 2):
         landmarker.set_threads(threads)
