@@ -32,8 +32,8 @@ Result<ImageModel> ImageModel::Load(const ModelSource& source, std::string_view 
   model.name_ = "the model in memory";
   const Result<ModelFile> file = Open(source, default_name, model.name_);
   LISSOM_TRY(file.status().WithContext("cannot load the {}", role));
-  auto interpreter =
-      HostInterpreter::Create(*file, {.threads = options.threads, .precision = options.precision});
+  auto interpreter = HostInterpreter::Create(
+      *file, {.threads = options.threads, .precision = options.precision, .gpu = options.gpu});
   LISSOM_TRY(interpreter.status().WithContext("cannot load the {}: {}", role, model.name_));
   model.interpreter_ = *std::move(interpreter);
   if (model.interpreter_->input_count() != 1 || !IsRgbPicture(model.interpreter_->input(0))) {

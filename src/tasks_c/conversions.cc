@@ -115,7 +115,9 @@ Result<FaceLandmarkerOptions> ToOptions(const LissomFaceOptions* from) {
   LISSOM_ASSIGN(options.mode, ToEnum(from->mode, FaceMode::kVideo, "mode"));
   LISSOM_ASSIGN(options.search, ToEnum(from->search, FaceSearch::kGroup, "search"));
   LISSOM_ASSIGN(options.precision, ToEnum(from->precision, Precision::kFast, "precision"));
-  LISSOM_ENSURE(from->backend == kLissomFaceBackendCpu, "unknown backend {}", from->backend);
+  LISSOM_ENSURE(from->backend == kLissomFaceBackendCpu || from->backend == kLissomFaceBackendGpu,
+                "unknown backend {}", from->backend);
+  if (from->backend == kLissomFaceBackendGpu) options.gpu.use = GpuUse::kRequired;
   LISSOM_ASSIGN(options.bundle, ToPathOrBytes(from->bundle, "bundle"));
   LISSOM_ASSIGN(options.detector_model, ToModelSource(from->detector_model, "detector_model"));
   LISSOM_ASSIGN(options.landmark_model, ToModelSource(from->landmark_model, "landmark_model"));

@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "lissom/backends/gpu_options.h"
 #include "lissom/base/precision.h"
 #include "lissom/base/result.h"
 #include "lissom/host/model_file.h"
@@ -63,6 +64,7 @@ struct FaceLandmarkerOptions {
   float same_face_overlap = 0.5F;
   int threads = 1;  // The caller's included.
   Precision precision = Precision::kFull;
+  GpuOptions gpu = {};  // For the models that read pixels. Off by default.
 
   // Google's face_landmarker.task: a short-range detector, a landmark model, a blendshape model and
   // the canonical face for the transform. A model that is given below replaces the bundle's.
