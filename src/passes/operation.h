@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lissom/format/options.h"
 #include "lissom/runtime/subgraph.h"
 #include "ops/common/activation.h"
 #include "ops/common/window.h"

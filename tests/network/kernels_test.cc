@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "lissom/format/options.h"
 #include "ops/network/conv.h"
 #include "ops/network/fully_connected.h"
 #include "ops/network/pool.h"

@@ -72,6 +72,8 @@ class NodeTensors {
   int output_count() const { return static_cast<int>(outputs_.size()); }
   bool has_input(int index) const { return index < input_count() && inputs_[index] != kNoTensor; }
   const Tensor& input(int index) const { return tensors_[inputs_[index]]; }
+  // In Prepare, the type and quantisation are as declared; the shape is the file's until SetOutput.
+  const Tensor& output(int index) const { return tensors_[outputs_[index]]; }
   const Tensor* optional_input(int index) const {
     return has_input(index) ? &input(index) : nullptr;
   }
@@ -115,9 +117,6 @@ class PrepareContext : public NodeTensors {
   static constexpr int kAnyCount = kMaxListEntries;
 
   using NodeTensors::NodeTensors;
-
-  // Type and quantisation as declared; the shape is the file's until SetOutput.
-  const Tensor& output(int index) const { return tensors_[outputs_[index]]; }
 
   // Checks the counts, and that the first `min_inputs` inputs are present.
   Status CheckArity(int min_inputs, int max_inputs, int outputs) const;

@@ -1,5 +1,7 @@
 #include "ops/common/activation.h"
 
+#include "lissom/format/options.h"
+
 namespace lissom::ops {
 
 Result<Clamp<float>> FloatClamp(schema::FusedActivation activation) {

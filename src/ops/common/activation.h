@@ -2,11 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 
 #include "lissom/base/result.h"
-#include "lissom/format/options.h"
 #include "lissom/ops/fields.h"
+
+// Declared here so that kernels build without FlatBuffers.
+namespace lissom::schema {
+enum class FusedActivation : int8_t;
+}
 
 namespace lissom::ops {
 

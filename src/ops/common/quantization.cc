@@ -1,5 +1,7 @@
 #include "ops/common/quantization.h"
 
+#include "lissom/format/options.h"
+
 namespace lissom::ops {
 
 Multiplier MakeMultiplier(double real) {
@@ -83,6 +85,10 @@ Result<Clamp<int32_t>> QuantizedClamp(schema::FusedActivation activation, const 
   return Clamp<int32_t>{bound(real.min, range.min), bound(real.max, range.max)};
 }
 
+Multiplier LayerMultiplier(float input_scale, float weight_scale, float output_scale) {
+  return MakeMultiplier(double{input_scale} * weight_scale / output_scale);
+}
+
 Result<LayerQuantization> MakeLayerQuantization(LayerKind kind, const Tensor& input,
                                                 const Tensor& weights, const Tensor& output,
                                                 schema::FusedActivation activation,
@@ -92,10 +98,10 @@ Result<LayerQuantization> MakeLayerQuantization(LayerKind kind, const Tensor& in
   LISSOM_TRY(CheckChannelQuantization(weights, kind == LayerKind::kDepthwise ? 3 : 0));
   LISSOM_ASSIGN(const Clamp<int32_t> clamp, QuantizedClamp(activation, output));
   const Quantization& stored = weights.quantization;
-  const auto multipliers = storage.first(static_cast<size_t>(stored.scale_count));
+  const auto multipliers = storage.first(std::min<size_t>(storage.size(), stored.scale_count));
 
-  for (int32_t channel = 0; channel < stored.scale_count; ++channel) {
-    multipliers[channel] = MakeMultiplier(double{in.scale} * stored.scale(channel) / out.scale);
+  for (int32_t channel = 0; channel < std::ssize(multipliers); ++channel) {
+    multipliers[channel] = LayerMultiplier(in.scale, stored.scale(channel), out.scale);
   }
   // Signed convolutions and per-channel weights are symmetric, whatever the file says.
   const bool has_offset = !stored.per_channel() &&

@@ -1,5 +1,7 @@
 #include "ops/common/window.h"
 
+#include "lissom/format/options.h"
+
 namespace lissom::ops {
 
 Result<WindowAxis> MakeWindowAxis(schema::Padding padding, int32_t input, int32_t taps,

@@ -9,6 +9,8 @@
 #include "ops/common/activation.h"
 #include "ops/common/quantization.h"
 #include "ops/common/window.h"
+#include "ops/int8/dots.h"
+#include "ops/int8/dsp.h"
 
 namespace lissom::ops {
 
@@ -42,6 +44,8 @@ struct IntegerProducts {
   using Weight = WeightType;
   static constexpr bool kIsWide = sizeof(Input) > 1;
   using Sum = std::conditional_t<kIsWide, int64_t, uint32_t>;
+  static constexpr bool kIsTuned =
+      LISSOM_DSP && std::is_same_v<Input, int8_t> && std::is_same_v<Weight, int8_t>;
 
   int32_t input_zero_point = 0;
   int32_t weight_zero_point = 0;
@@ -51,12 +55,20 @@ struct IntegerProducts {
                             static_cast<int16_t>(weight - weight_zero_point));
   }
   Sum Dot(const Input* inputs, const Weight* weights, int32_t count) const {
+    if constexpr (kIsTuned) {
+      if (weight_zero_point == 0) return int8::Dot(inputs, input_zero_point, weights, count);
+    }
     Sum sum = 0;
     for (int32_t i = 0; i < count; ++i) sum += Multiply(inputs[i], weights[i]);
     return sum;
   }
   void AddDots(const Input* inputs, const Weight* weights, int32_t step, int32_t depth,
                int32_t rows, Sum* __restrict sums) const {
+    if constexpr (kIsTuned) {
+      if (weight_zero_point == 0) {
+        return int8::AddDots(inputs, input_zero_point, weights, step, depth, rows, sums);
+      }
+    }
     for (int32_t row = 0; row < rows; ++row) sums[row] += Dot(inputs, weights + row * step, depth);
   }
 };

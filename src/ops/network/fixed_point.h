@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "ops/common/quantization.h"
+#include "ops/common/multiplier.h"
 
 namespace lissom::ops {
 

@@ -7,6 +7,7 @@
 
 #include "ops/common/define.h"
 #include "ops/network/layer.h"
+#include "ops/network/shapes.h"
 #include "ops/network/sparse.h"
 #include "ops/network/stored_values.h"
 
@@ -16,20 +17,6 @@ namespace {
 using Family = ConvFamily::With<IntegerArithmetic<int8_t, int8_t, int16_t>,
                                 IntegerArithmetic<uint8_t, uint8_t, int16_t>,
                                 IntegerArithmetic<int16_t, int16_t>>;
-
-Result<Shape> OutputShape(const Shape& input, const Shape& weights, bool keeps_rank) {
-  const int32_t depth = weights[1];
-  const bool ends_in_rows = input.rank() > 0 && input.back() == depth;
-  LISSOM_ENSURE(ends_in_rows || (!keeps_rank && depth > 0 && input.elements() % depth == 0),
-                "weights {} do not fit input {}", weights, input);
-  if (!keeps_rank) {
-    return Shape{ends_in_rows ? input.Product(0, input.rank() - 1) : input.elements() / depth,
-                 weights[0]};
-  }
-  Shape output = input;
-  output.Set(input.rank() - 1, weights[0]);
-  return output;
-}
 
 // Shuffled weights are tiles of 4 by 16 in row-major order, with each sign bit flipped.
 Status Unshuffle(const Tensor& shuffled, uint8_t* plain) {
@@ -130,7 +117,7 @@ struct FullyConnected {
     // The shuffled form's second output is working memory, which is not needed.
     if (is_shuffled) LISSOM_TRY(context.SetOutput(1, DataType::kUInt8, {0}));
     LISSOM_ASSIGN(const Shape output,
-                  OutputShape(input.shape, weights.shape, options.keep_num_dims()));
+                  FullyConnectedShape(input.shape, weights.shape, options.keep_num_dims()));
     return context.SetOutput(0, params.layer.types.output, output);
   }
 

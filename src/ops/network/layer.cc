@@ -15,17 +15,6 @@ LayerTypes TypesOf(const LayerSpec& spec, const Tensor& output) {
   return {spec.input.type, is_int8 ? DataType::kInt8 : spec.weights.type, output.type};
 }
 
-Status CheckBias(const Tensor& bias, DataType input, int32_t channels) {
-  const bool fits = input == DataType::kFloat32
-                        ? bias.type == DataType::kFloat32
-                        : bias.type == DataType::kInt32 ||
-                              (bias.type == DataType::kInt64 && input == DataType::kInt16);
-  LISSOM_ENSURE(fits, "{} bias does not suit {} input", bias.type, input);
-  LISSOM_ENSURE(bias.elements() == channels, "bias {} does not fit {} output channels", bias.shape,
-                channels);
-  return OkStatus();
-}
-
 Result<LayerQuantization> QuantizationOf(PrepareContext& context, const LayerSpec& spec) {
   const Tensor& output = context.output(0);
   if (output.type == DataType::kInt32) return LayerQuantization{};
@@ -41,6 +30,17 @@ Result<LayerQuantization> QuantizationOf(PrepareContext& context, const LayerSpe
 }
 
 }  // namespace
+
+Status CheckBias(const Tensor& bias, DataType input, int32_t channels) {
+  const bool fits = input == DataType::kFloat32
+                        ? bias.type == DataType::kFloat32
+                        : bias.type == DataType::kInt32 ||
+                              (bias.type == DataType::kInt64 && input == DataType::kInt16);
+  LISSOM_ENSURE(fits, "{} bias does not suit {} input", bias.type, input);
+  LISSOM_ENSURE(bias.elements() == channels, "bias {} does not fit {} output channels", bias.shape,
+                channels);
+  return OkStatus();
+}
 
 LayerItems ImagesOf(const Tensor& input, Tensor& output) {
   return {input.shape[0], input.data, input.shape.Product(1, input.rank()), output.data,

@@ -61,6 +61,8 @@ struct LayerItems {
 // The items along the first axis of two tensors.
 LayerItems ImagesOf(const Tensor& input, Tensor& output);
 
+Status CheckBias(const Tensor& bias, DataType input, int32_t channels);
+
 Result<Layer> PrepareLayer(PrepareContext& context, const LayerSpec& spec,
                            std::span<const LayerTypes> supported);
 

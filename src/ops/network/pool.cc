@@ -5,6 +5,7 @@
 
 #include "ops/common/define.h"
 #include "ops/common/quantization.h"
+#include "ops/network/shapes.h"
 
 namespace lissom::ops {
 namespace {
@@ -16,24 +17,15 @@ struct PoolParams {
 };
 
 Status PreparePool(PrepareContext& context, PoolParams& params) {
-  LISSOM_TRY(context.CheckArity(1, 1, 1));
-  const Tensor& input = context.input(0);
-  LISSOM_TRY(context.CheckInput(0, input.type, 4));
-  const auto& options = OptionsOf<schema::Pool2DOptions>(context.def());
-  Window& window = params.window;
-  LISSOM_ASSIGN(window.y, MakeWindowAxis(options.padding(), input.shape[1], options.filter_height(),
-                                         options.stride_h()));
-  LISSOM_ASSIGN(window.x, MakeWindowAxis(options.padding(), input.shape[2], options.filter_width(),
-                                         options.stride_w()));
-  if (input.type == DataType::kFloat32) {
-    LISSOM_ASSIGN(params.clamp, FloatClamp(options.fused_activation_function()));
+  LISSOM_ASSIGN(const PoolShape shape, PreparePoolShape(context));
+  params.window = shape.window;
+  if (context.input(0).type == DataType::kFloat32) {
+    LISSOM_ASSIGN(params.clamp, FloatClamp(shape.activation));
   } else {
-    LISSOM_ASSIGN(const Clamp<int32_t> clamp,
-                  QuantizedClamp(options.fused_activation_function(), context.output(0)));
+    LISSOM_ASSIGN(const Clamp<int32_t> clamp, QuantizedClamp(shape.activation, context.output(0)));
     params.clamp = {static_cast<float>(clamp.min), static_cast<float>(clamp.max)};
   }
-  return context.SetOutput(0, input.type,
-                           {input.shape[0], window.y.output, window.x.output, input.shape[3]});
+  return OkStatus();
 }
 
 template <typename... Reductions>

@@ -10,47 +10,21 @@
 #include "ops/common/define.h"
 #include "ops/common/exponential.h"
 #include "ops/common/lookup_table.h"
-#include "ops/network/fixed_point.h"
 #include "ops/network/last_axis.h"
+#include "ops/network/softmax.h"
 
 namespace lissom::ops {
 namespace {
 
-// exp(beta * real distance) for the distance of an 8-bit input below the largest in its run.
-struct ByteExponential {
-  Multiplier to_q5;
-  int32_t radius;                  // Inputs further below count as impossible.
-  std::span<const int32_t> table;  // Empty for a tensor too small to repay it.
-  LISSOM_FIELDS(to_q5, radius, table)
-
-  static Result<ByteExponential> Make(PrepareContext& context, double beta) {
-    constexpr int32_t kDistances = 256;
-    LISSOM_ASSIGN(const Affine input, AffineOf(context.input(0)));
-    LISSOM_ENSURE(beta >= 0, "beta {} must not be negative for quantised input", beta);
-    ByteExponential result{MakeMultiplier(beta * input.scale * (1 << 26))};
-    result.radius = (int32_t{31} << 26) >> std::max<int32_t>(result.to_q5.shift, 0);
-    if (context.input(0).elements() <= kDistances) return result;
-    LISSOM_ASSIGN(const auto values, context.AllocateArray<int32_t>(kDistances));
-    for (int32_t distance = 0; distance < kDistances; ++distance)
-      values[distance] = result(distance);
-    result.table = values;
-    return result;
-  }
-
-  // In Q0.
-  int32_t operator()(int32_t distance) const {
-    if (!table.empty()) return table[distance];
-    return distance > radius ? 0 : ExpOfNegative(to_q5.Apply(-distance));
-  }
-
-  // With 19 bits of fraction, and at least 1.
-  template <typename T>
-  uint64_t Sum(std::span<const T> values, int32_t largest) const {
-    uint64_t sum = 0;
-    for (const T value : values) sum += RoundingShiftRight((*this)(largest - value), 12);
-    return sum;
-  }
-};
+Result<ByteExponential> MakeExponential(PrepareContext& context, double beta) {
+  constexpr int32_t kDistances = 256;
+  LISSOM_ASSIGN(ByteExponential result, ByteExponentialOf(context.input(0), beta));
+  if (context.input(0).elements() <= kDistances) return result;
+  LISSOM_ASSIGN(const auto values, context.AllocateArray<int32_t>(kDistances));
+  for (int32_t distance = 0; distance < kDistances; ++distance) values[distance] = result(distance);
+  result.table = values;
+  return result;
+}
 
 // Keeps several running results, which need not wait for one another.
 template <typename Combine>
@@ -84,18 +58,8 @@ void RealSoftmax(float beta, std::span<const float> values, float* results) {
 
 template <typename Input, typename Output>
 void ByteSoftmax(const ByteExponential& exp, const Tensor& input, Tensor& output) {
-  ForEachLastAxisRun<Input, Output>(input, output, [&](auto values, Output* results) {
-    const int32_t largest = std::ranges::max(values);
-    const uint64_t sum = exp.Sum(values, largest);
-    const int zeros = std::countl_zero(sum);
-    const int32_t reciprocal = Reciprocal(static_cast<uint32_t>(sum << zeros >> 32));
-    const int shift = (44 - zeros) + 31 - 8 * static_cast<int>(sizeof(Output));
-    for (const Input value : values) {
-      const int32_t share = DoublingHighMultiply(reciprocal, exp(largest - value));
-      const int32_t steps = shift > 31 ? 0 : RoundingShiftRight(share, shift);
-      *results++ = Saturate<Output>(steps + std::numeric_limits<Output>::min());
-    }
-  });
+  ForEachLastAxisRun<Input, Output>(
+      input, output, [&](auto values, Output* results) { ByteSoftmaxRun(exp, values, results); });
 }
 
 // Interpolates tables of exp over [-10, 0] and of 1 / (1 + x) over [0, 1], both in Q0.15.
@@ -162,7 +126,7 @@ struct Softmax {
       if (output.type == DataType::kInt16) type = output.type;
       LISSOM_TRY(CheckFixedQuantization(
           output, {type == DataType::kInt16 ? 0x1p-16F : 0x1p-8F, TypeRange(type).min}));
-      LISSOM_ASSIGN(params.bytes, ByteExponential::Make(context, params.beta));
+      LISSOM_ASSIGN(params.bytes, MakeExponential(context, params.beta));
     }
     return context.SetOutput(0, type, input.shape);
   }
@@ -222,7 +186,7 @@ struct LogSoftmax {
     const Tensor& input = context.input(0);
     if (input.type != DataType::kFloat32) {
       LISSOM_TRY(CheckFixedQuantization(context.output(0), {0x1p-4F, TypeRange(input.type).max}));
-      LISSOM_ASSIGN(exp, ByteExponential::Make(context, 1));
+      LISSOM_ASSIGN(exp, MakeExponential(context, 1));
     }
     return context.SetOutput(0, input.type, input.shape);
   }
@@ -240,6 +204,13 @@ struct LogSoftmax {
 };
 
 }  // namespace
+
+Result<ByteExponential> ByteExponentialOf(const Tensor& input, double beta) {
+  LISSOM_ASSIGN(const Affine affine, AffineOf(input));
+  LISSOM_ENSURE(beta >= 0, "beta {} must not be negative for quantised input", beta);
+  const Multiplier to_q5 = MakeMultiplier(beta * affine.scale * (1 << 26));
+  return ByteExponential{to_q5, (int32_t{31} << 26) >> std::max<int32_t>(to_q5.shift, 0)};
+}
 
 LISSOM_BUILTIN_OP(kSoftmax, Softmax);
 LISSOM_BUILTIN_OP(kLogSoftmax, LogSoftmax);

@@ -3,6 +3,7 @@
 
 #include "backends/cpu/dense/dense_conv.h"
 #include "backends/cpu/nodes/node_backend.h"
+#include "lissom/format/options.h"
 
 namespace lissom::cpu {
 namespace {

@@ -1,0 +1,1 @@
+lissom_test(int8 USES lissom::ops)
