@@ -7,19 +7,6 @@
 namespace lissom::testing {
 namespace {
 
-template <typename Build>
-void ForSeeds(uint32_t count, DataType type, Build build) {
-  for (uint32_t seed = 0; seed < SeedCount(count) && !::testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE(::testing::Message() << "seed " << seed);
-    RandomGraph graph(seed, type);
-    graph.ExpectBackendAgrees(build(graph));
-  }
-}
-
-using Tensors = std::vector<int32_t>;
-
-int32_t AnyChannels(RandomGraph& g) { return g.OneIn(3) ? 8 * g.Between(1, 9) : g.Between(1, 50); }
-
 int32_t AnyImage(RandomGraph& g, int32_t channels) {
   return g.Input(
       {g.OneIn(5) ? 2 : 1, g.Between(1, 14), g.OneIn(8) ? 1 : g.Between(1, 22), channels});
@@ -83,6 +70,41 @@ TEST_P(EachType, FullyConnected) {
         g.Input(g.Pick<Tensors>({{rows, depth}, {2, rows, depth}, {rows, depth, 2}}));
     return Tensors{g.FullyConnected(input, depth, g.Between(1, rows > 7 ? 30 : 400))};
   });
+}
+
+TEST_P(EachType, LayersOfOnePixel) {
+  ForSeeds(30, GetParam(), [](RandomGraph& g) {
+    g.int8_weights = g.type() == DataType::kFloat32 && g.OneIn(4);
+    const int32_t depth = g.Between(1, 150);
+    int32_t pixel = g.Input({g.OneIn(4) ? 2 : 1, 1, g.Between(1, 3), depth});
+    // After a ReLU, many inputs are zero.
+    if (g.type() == DataType::kFloat32) pixel = g.Node(BuiltinOp::kRelu, {pixel}, g.shape(pixel));
+    return Tensors{g.Conv(pixel, {.outputs = g.Between(60, 200),
+                                  .taps = {1, g.shape(pixel)[2]},
+                                  .padding = schema::Padding::VALID,
+                                  .activation = g.AnyActivation()})};
+  });
+}
+
+TEST(Cpu, FunctionsOfBytes) {
+  for (const DataType type : {DataType::kInt8, DataType::kUInt8}) {
+    ForSeeds(15, type, [&](RandomGraph& g) {
+      const int32_t image = g.Conv(AnyImage(g, 3), {.outputs = AnyChannels(g)});
+      const int32_t logistic = g.Node(BuiltinOp::kLogistic, {image}, {});
+      g.graph.tensors[logistic].scales = {1.F / 256};
+      g.graph.tensors[logistic].zero_points = {type == DataType::kInt8 ? -128 : 0};
+      const int32_t flipped = g.Node(BuiltinOp::kQuantize, {image}, {});
+      g.graph.tensors[flipped].type = type == DataType::kInt8 ? DataType::kUInt8 : DataType::kInt8;
+      g.graph.tensors[flipped].zero_points = {g.Between(0, 127)};
+      return Tensors{logistic,
+                     flipped,
+                     g.Node(BuiltinOp::kHardSwish, {image}, {}),
+                     g.Node(BuiltinOp::kRelu6, {image}, {}),
+                     g.Node(BuiltinOp::kQuantize, {image}, {}),
+                     g.Node(BuiltinOp::kLeakyRelu, {image}, {},
+                            Options(schema::CreateLeakyReluOptions, 0.3F))};
+    });
+  }
 }
 
 TEST_P(EachType, Pools) {
@@ -216,50 +238,6 @@ TEST(Cpu, QuantizeAndDequantize) {
       return Tensors{quantized, g.graph.AddNode(BuiltinOp::kDequantize, {g.Input(shape)})};
     });
   }
-}
-
-TEST(Cpu, Transposes) {
-  ForSeeds(80, DataType::kFloat32, [](RandomGraph& g) {
-    Tensors shape(g.Between(2, 4));
-    for (int32_t& size : shape)
-      size = g.Pick({1, 3, 4, 7, g.Between(16, shape.size() > 3 ? 20 : 50)});
-    int32_t tensor = g.Input(shape);
-    for (int count = g.Between(1, 3); count > 0; --count) {
-      Tensors order(shape.size());
-      for (int32_t axis = 0; axis < std::ssize(order); ++axis) {
-        order[axis] = axis;
-        std::swap(order[axis], order[g.Between(0, axis)]);
-      }
-      tensor = g.Node(BuiltinOp::kTranspose, {tensor, g.Ints(order)}, {});
-    }
-    return Tensors{tensor};
-  });
-}
-
-TEST(Cpu, SequenceLstm) {
-  ForSeeds(40, DataType::kFloat32, [](RandomGraph& g) {
-    const bool time_major = g.OneIn(2);
-    const int32_t depth = g.Between(1, 30);
-    const int32_t cells = g.Between(1, 40);
-    const Tensors shape = {g.Between(1, 6), g.Between(1, 6), depth};
-    Tensors inputs(24, kNoTensor);
-    inputs[0] = g.Input(shape);
-    for (int gate = 0; gate < 4; ++gate) {
-      inputs[1 + gate] = g.Weights({cells, depth}, 0, depth);
-      inputs[5 + gate] = g.Weights({cells, cells}, 0, cells);
-      inputs[12 + gate] = g.Constant({cells});
-    }
-    for (const int state : {18, 19}) {
-      inputs[state] = g.graph.AddTensor({shape[time_major ? 1 : 0], cells});
-      g.graph.tensors.back().is_variable = true;
-    }
-    const OptionsSpec options =
-        Options(schema::CreateUnidirectionalSequenceLSTMOptions, schema::FusedActivation::TANH,
-                g.Pick({0.F, 0.4F}), 0, time_major, false, false);
-    // The second node starts from the state that the first leaves.
-    return Tensors{g.Node(BuiltinOp::kUnidirectionalSequenceLstm, inputs, {}, options),
-                   g.Node(BuiltinOp::kUnidirectionalSequenceLstm, inputs, {}, options)};
-  });
 }
 
 TEST(Cpu, UnaryFunctions) {

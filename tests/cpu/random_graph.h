@@ -1,6 +1,8 @@
 // Builds seeded random graphs, and compares the CPU backend with the portable ops on them.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <random>
 #include <vector>
 
@@ -74,5 +76,20 @@ class RandomGraph {
 
 // How many seeds a property test tries: more under `make test-all`.
 uint32_t SeedCount(uint32_t usual);
+
+template <typename Build>
+void ForSeeds(uint32_t count, DataType type, Build build) {
+  for (uint32_t seed = 0; seed < SeedCount(count) && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    RandomGraph graph(seed, type);
+    graph.ExpectBackendAgrees(build(graph));
+  }
+}
+
+using Tensors = std::vector<int32_t>;
+
+inline int32_t AnyChannels(RandomGraph& g) {
+  return g.OneIn(3) ? 8 * g.Between(1, 9) : g.Between(1, 50);
+}
 
 }  // namespace lissom::testing

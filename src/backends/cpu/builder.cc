@@ -101,6 +101,13 @@ Result<const Tensor*> Builder::Constant(int32_t tensor) {
   return &graph_.tensor(tensor);
 }
 
+Status Builder::KeepInputs(int node) {
+  for (const int32_t tensor : graph_.node(node).inputs) {
+    if (graph_.is_constant(tensor)) LISSOM_TRY(graph_.LoadConstant(tensor, /*keep=*/true));
+  }
+  return OkStatus();
+}
+
 const Tensor* Builder::HalfSource(int32_t tensor) const {
   if (graph_.producer(tensor) < 0) return nullptr;
   const Node& node = graph_.node(graph_.producer(tensor));
@@ -115,6 +122,23 @@ const Tensor* Builder::HalfSource(int32_t tensor) const {
 void Builder::ReleaseConstants() {
   for (const int32_t tensor : loaded_constants_) graph_.UnloadConstant(tensor);
   loaded_constants_.clear();
+}
+
+Status Builder::Evaluate(const Operation& operation, std::span<uint8_t> values,
+                         std::span<uint8_t> results) {
+  const auto lend = [](Tensor& tensor, std::span<uint8_t> bytes) {
+    const Tensor original = tensor;
+    tensor.shape = {static_cast<int32_t>(bytes.size())};
+    tensor.data = bytes.data();
+    tensor.bytes = bytes.size();
+    return original;
+  };
+  const Tensor input = lend(graph_.tensor(operation.input), values);
+  const Tensor output = lend(graph_.tensor(operation.output), results);
+  const Status status = graph_.RunPortable(operation.node);
+  graph_.tensor(operation.input) = input;
+  graph_.tensor(operation.output) = output;
+  return status;
 }
 
 Result<void*> Builder::AllocateBytes(size_t bytes) {

@@ -49,9 +49,15 @@ class Builder {
 
   // A constant's data, valid until ReleaseConstants.
   Result<const Tensor*> Constant(int32_t tensor);
+  // Makes the constants among a node's inputs readable during inference.
+  Status KeepInputs(int node);
   // The fp16 tensor in the file that a constant is only a widening of, or null.
   const Tensor* HalfSource(int32_t tensor) const;
   void ReleaseConstants();
+
+  // What the portable op gives for some values, for an element-wise operation on one 8-bit tensor.
+  Status Evaluate(const Operation& operation, std::span<uint8_t> values,
+                  std::span<uint8_t> results);
 
   // Zeroed memory that lives as long as the program.
   template <typename T>

@@ -12,20 +12,26 @@ namespace {
 class Kernel final : public BackendKernel {
  public:
   Kernel(const Subgraph& graph, Program program, Schedule schedule, ThreadPool& pool)
-      : graph_(graph), program_(std::move(program)), schedule_(std::move(schedule)), pool_(pool) {}
+      : graph_(graph), program_(std::move(program)), schedule_(std::move(schedule)), pool_(pool) {
+    for (const Chain& chain : schedule_.chains) {
+      for (size_t part = 0; part < chain.parts.size(); ++part) AddTask(chain, part);
+    }
+  }
 
   size_t scratch_bytes() const override { return schedule_.scratch_bytes; }
   void Destroy() override { delete this; }
 
   Status Run(void* scratch, StepObserver* observer) override {
-    scratch_ = static_cast<std::byte*>(scratch);
+    scratch_ = scratch;
+    Task* tasks = tasks_.data();
     for (const Chain& chain : schedule_.chains) {
       if (observer != nullptr) observer->BeginStep();
       if (chain.parts.size() == 1) {
-        RunPart(chain, 0);
+        tasks->Run();
       } else {
-        pool_.Run(static_cast<int>(chain.parts.size()), [&](int part) { RunPart(chain, part); });
+        pool_.Run(static_cast<int>(chain.parts.size()), [&](int part) { tasks[part].Run(); });
       }
+      tasks += chain.parts.size();
       if (observer != nullptr)
         observer->EndStep(chain.name, program_.layers[chain.last_layer].node);
     }
@@ -33,56 +39,85 @@ class Kernel final : public BackendKernel {
   }
 
  private:
-  Plane WholePlane(int index, int32_t image) const {
-    const Buffer& buffer = program_.buffers[index];
-    const Buffer& storage = program_.buffers[program_.Storage(index)];
-    void* data = const_cast<void*>(storage.constant);
-    if (storage.tensor != kNoTensor) data = graph_.tensor(storage.tensor).data;
-    if (data == nullptr) data = scratch_ + schedule_.offsets[program_.Storage(index)];
-    const size_t row_bytes = buffer.row_bytes();
-    const size_t offset = buffer.shape.images == 1 ? 0 : row_bytes * buffer.shape.height * image;
-    return {static_cast<std::byte*>(data) + offset, row_bytes, 0, buffer.shape.height,
-            buffer.stride};
-  }
+  // An address in a job, which may change between runs and between images.
+  struct Address {
+    std::byte** field;
+    const void* const* base;
+    size_t offset;
+    size_t image_bytes = 0;
+  };
 
-  void RunPart(const Chain& chain, int index) const {
-    const Part& part = chain.parts[index];
-    std::byte* const own = scratch_ + chain.offset + chain.part_bytes * index;
-    const Layer* const layers = &program_.layers[chain.first_layer];
-    const int last = chain.last_layer - chain.first_layer;
-    const auto plane = [&](int buffer, int32_t image) -> Plane {
-      if (buffer == kNoBuffer) return {};
-      const int writer = schedule_.writers[buffer] - chain.first_layer;
-      if (writer < 0 || writer == last) return WholePlane(buffer, image);
-      const Ring& ring = part.rings[writer];
-      const Buffer& stored = program_.buffers[buffer];
-      return {own + ring.offset, stored.row_bytes(), ring.first_row, ring.rows, stored.stride};
-    };
+  // A part of a chain, with a job for each layer.
+  struct Task {
+    const Layer* layers;
+    std::span<const Part::Call> calls;
+    int32_t images;
+    std::vector<Job> jobs;
+    std::vector<Address> addresses;
 
-    Job* const jobs = part.jobs.data();
-    for (int32_t image = 0; image < program_.buffers[layers[last].output].shape.images; ++image) {
-      for (int layer = 0; layer <= last; ++layer) {
-        jobs[layer] = {.input = plane(layers[layer].inputs[0], image),
-                       .second = plane(layers[layer].inputs[1], image),
-                       .output = plane(layers[layer].output, image),
-                       .scratch = own + part.scratch_offset};
-      }
-      if (chain.parts_share_channels) {
-        jobs[last].share = index;
-        jobs[last].share_count = static_cast<int32_t>(chain.parts.size());
-      }
-      for (const Part::Call& call : part.calls) {
-        jobs[call.layer].rows = call.rows;
-        layers[call.layer].run(jobs[call.layer]);
+    void Run() {
+      for (int32_t image = 0; image < images; ++image) {
+        for (const Address& address : addresses) {
+          *address.field = static_cast<std::byte*>(const_cast<void*>(*address.base)) +
+                           address.offset + address.image_bytes * image;
+        }
+        for (const Part::Call& call : calls) {
+          jobs[call.layer].rows = call.rows;
+          layers[call.layer].run(jobs[call.layer]);
+        }
       }
     }
+  };
+
+  Address WholeAddress(int index, Plane& plane) const {
+    const Buffer& buffer = program_.buffers[index];
+    const Buffer& storage = program_.buffers[program_.Storage(index)];
+    const size_t step = buffer.shape.images == 1 ? 0 : buffer.image_bytes();
+    if (storage.tensor != kNoTensor)
+      return {&plane.data, &graph_.tensor(storage.tensor).data, 0, step};
+    if (storage.constant != nullptr) return {&plane.data, &storage.constant, 0, step};
+    return {&plane.data, &scratch_, schedule_.offsets[program_.Storage(index)], step};
+  }
+
+  void AddTask(const Chain& chain, size_t index) {
+    const Part& part = chain.parts[index];
+    const size_t own = chain.offset + chain.part_bytes * index;
+    const int last = chain.last_layer - chain.first_layer;
+    const Layer* layers = &program_.layers[chain.first_layer];
+    Task task = {layers, part.calls, program_.buffers[layers[last].output].shape.images,
+                 std::vector<Job>(last + 1)};
+    const auto bind = [&](int buffer, Plane& plane) {
+      if (buffer == kNoBuffer) return;
+      const Buffer& stored = program_.buffers[buffer];
+      plane = {nullptr, stored.row_bytes(), 0, stored.shape.height, stored.stride};
+      const int writer = schedule_.writers[buffer] - chain.first_layer;
+      if (writer < 0 || writer == last)
+        return task.addresses.push_back(WholeAddress(buffer, plane));
+      const Ring& ring = part.rings[writer];
+      plane.first_row = ring.first_row;
+      plane.ring_rows = ring.rows;
+      task.addresses.push_back({&plane.data, &scratch_, own + ring.offset});
+    };
+    for (int layer = 0; layer <= last; ++layer) {
+      Job& job = task.jobs[layer];
+      bind(layers[layer].inputs[0], job.input);
+      bind(layers[layer].inputs[1], job.second);
+      bind(layers[layer].output, job.output);
+      task.addresses.push_back({&job.scratch, &scratch_, own + part.scratch_offset});
+    }
+    if (chain.parts_share_channels) {
+      task.jobs[last].share = {static_cast<int32_t>(index),
+                               static_cast<int32_t>(chain.parts.size())};
+    }
+    tasks_.push_back(std::move(task));
   }
 
   const Subgraph& graph_;
   Program program_;
   Schedule schedule_;
   ThreadPool& pool_;
-  std::byte* scratch_ = nullptr;
+  std::vector<Task> tasks_;  // In the order of the chains and their parts.
+  void* scratch_ = nullptr;
 };
 
 }  // namespace

@@ -57,6 +57,25 @@ struct Plane {
   int32_t ContiguousRows(int32_t y) const { return ring_rows - Slot(y); }
 };
 
+// One thread's part of some work.
+struct Share {
+  int32_t index = 0;
+  int32_t count = 1;
+
+  IndexRange Of(int32_t total) const {
+    if (count == 1) return {0, total};
+    return {static_cast<int32_t>(int64_t{total} * index / count),
+            static_cast<int32_t>(int64_t{total} * (index + 1) / count)};
+  }
+};
+
+// Below this many multiply-adds, handing work to another thread costs more than it saves.
+inline constexpr int64_t kMinWorkPerShare = 60'000;
+
+inline int32_t ShareCount(int64_t work, int32_t most) {
+  return static_cast<int32_t>(std::clamp<int64_t>(work / kMinWorkPerShare, 1, most));
+}
+
 // One call of a layer.
 struct Job {
   Plane input;
@@ -64,15 +83,7 @@ struct Job {
   Plane output;
   IndexRange rows;
   std::byte* scratch = nullptr;
-  // Which share of the output channels to compute; see Layer::channel_shares.
-  int32_t share = 0;
-  int32_t share_count = 1;
-
-  IndexRange ShareOf(int32_t count) const {
-    if (share_count == 1) return {0, count};
-    return {static_cast<int32_t>(int64_t{count} * share / share_count),
-            static_cast<int32_t>(int64_t{count} * (share + 1) / share_count)};
-  }
+  Share share;  // Of the output channels; see Layer::channel_shares.
 };
 
 struct Layer {

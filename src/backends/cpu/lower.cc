@@ -1,6 +1,7 @@
 // Which operations the backend takes, and which layers stand for each.
 
 #include "backends/cpu/layers/layers.h"
+#include "backends/cpu/rewrites.h"
 
 namespace lissom::cpu {
 namespace {
@@ -36,36 +37,6 @@ bool HasModestSizes(const Operation& operation) {
   return extent(operation.window.y, BandRows(out)) * width * channels <= kMaxBandElements;
 }
 
-// A signal that runs down a column has one pixel to a row; along a row it fills whole tiles.
-void TurnColumnIntoRow(Operation& operation) {
-  constexpr int32_t kMaxLength = 4096;  // Longer ones are better left in rows, for threads.
-  ImageShape& in = operation.input_shape;
-  ImageShape& out = operation.output_shape;
-  if (in.width != 1 || out.width != 1 || operation.window.x.taps != 1 ||
-      std::max(in.height, out.height) > kMaxLength)
-    return;
-  std::swap(in.height, in.width);
-  std::swap(out.height, out.width);
-  std::swap(operation.window.y, operation.window.x);
-  std::swap(operation.filter_layout.y_step, operation.filter_layout.x_step);
-}
-
-// A transposed convolution with one output channel would use one lane. Its outputs come in groups
-// of `stride` that read the same inputs, so each group can be one pixel with that many channels.
-void TurnPhasesIntoChannels(Operation& operation) {
-  ops::WindowAxis& x = operation.window.x;
-  const int32_t stride = x.stride;
-  if (operation.output_shape.channels != 1 || x.padding % stride != 0 || x.taps % stride != 0 ||
-      x.input % stride != 0) {
-    return;
-  }
-  x = {x.input / stride, x.output, x.taps / stride, 1, 1, x.padding / stride};
-  operation.output_shape.width /= stride;
-  operation.output_shape.channels = stride;
-  operation.filter_layout.output_step = operation.filter_layout.x_step;
-  operation.filter_layout.x_step *= stride;
-}
-
 bool HasSupportedWeights(const Subgraph& graph, const Operation& operation) {
   const DataType type = graph.tensor(operation.input).type;
   const Tensor& filter = graph.tensor(operation.filter);
@@ -84,6 +55,13 @@ bool HasSupportedWeights(const Subgraph& graph, const Operation& operation) {
          (operation.kind != Kind::kDepthwise || taps <= kMaxExactTaps);
 }
 
+// RSQRT is left out because it refuses some values.
+bool IsByteTable(const Subgraph& graph, const Operation& operation) {
+  return (operation.kind == Kind::kUnary || operation.kind == Kind::kConvert) &&
+         operation.unary != passes::UnaryFunction::kRsqrt &&
+         IsByte(graph.tensor(operation.input).type) && IsByte(graph.tensor(operation.output).type);
+}
+
 bool HasSupportedTypes(const Subgraph& graph, const Operation& operation) {
   const Tensor& input = graph.tensor(operation.input);
   const Tensor& output = graph.tensor(operation.output);
@@ -91,6 +69,7 @@ bool HasSupportedTypes(const Subgraph& graph, const Operation& operation) {
   const auto is_affine = [](const Tensor& tensor) {
     return IsByte(tensor.type) && tensor.quantization.scale_count == 1;
   };
+  if (IsByteTable(graph, operation)) return true;
   if (operation.kind == Kind::kConvert) {
     return (is_float(input) && is_affine(output)) || (is_affine(input) && is_float(output));
   }
@@ -135,6 +114,7 @@ void ChooseWidenedTensors(Builder& builder, const std::vector<Operation>& operat
 }
 
 Status AddLayers(Builder& builder, const Operation& operation) {
+  if (IsByteTable(builder.graph(), operation)) return AddByteTable(builder, operation);
   switch (operation.kind) {
     case Kind::kConv:
       return AddConv(builder, operation);
@@ -188,13 +168,7 @@ Result<Program> Lower(Subgraph& graph, std::vector<Operation> operations, Indice
   Builder builder(graph, outputs, precision);
   ChooseWidenedTensors(builder, operations, outputs);
   for (Operation& operation : operations) {
-    if (operation.kind == Kind::kDepthwise || operation.kind == Kind::kTransposeConv) {
-      TurnColumnIntoRow(operation);
-    }
-    if (operation.kind == Kind::kTransposeConv &&
-        graph.tensor(operation.filter).type == DataType::kFloat32) {
-      TurnPhasesIntoChannels(operation);
-    }
+    ReshapeForTiles(graph, operation);
     if (!HasModestSizes(operation)) return Unsupported("{} is too large", operation.name);
     LISSOM_TRY(AddLayers(builder, operation));
     builder.ReleaseConstants();

@@ -13,8 +13,6 @@ constexpr size_t kSmallImageBytes = size_t{160} << 10;
 // A chain goes through all of its weights for each band of rows, so they too must fit in L2.
 constexpr size_t kMaxChainWeightBytes = size_t{320} << 10;
 constexpr int kMaxChainLayers = 48;
-// Below this, handing work to another thread costs more than it saves.
-constexpr int64_t kMinWorkPerPart = 60'000;
 // With fewer pixels than this for each thread, weights dominate, and threads divide those.
 constexpr int64_t kMinPixelsPerPart = 24;
 // How much recomputed work a chain may add when threads divide its rows.
@@ -97,22 +95,19 @@ class Scheduler {
   }
 
   int PartCount(int first, int last) const {
-    const int64_t limit = SharesChannels(first, last) ? program_.layers[last].channel_shares
+    const int32_t limit = SharesChannels(first, last) ? program_.layers[last].channel_shares
                                                       : Output(last).shape.height;
-    const int64_t worthwhile = std::max<int64_t>(Work(first, last) / kMinWorkPerPart, 1);
-    return static_cast<int>(std::min<int64_t>({threads_, limit, worthwhile}));
+    return ShareCount(Work(first, last), std::min(threads_, limit));
   }
 
   IndexRange PartRows(int last, int part, int parts) const {
-    const int64_t height = Output(last).shape.height;
-    return {static_cast<int32_t>(height * part / parts),
-            static_cast<int32_t>(height * (part + 1) / parts)};
+    return Share{part, parts}.Of(Output(last).shape.height);
   }
 
   // Whether threads can divide the chain without repeating much of each other's work.
   bool SplitsWell(int first, int last) const {
     const int64_t total = Work(first, last);
-    if (threads_ == 1 || total < 2 * kMinWorkPerPart || SharesChannels(first, last)) return true;
+    if (threads_ == 1 || total < 2 * kMinWorkPerShare || SharesChannels(first, last)) return true;
     const int parts = PartCount(first, last);
     if (parts == 1) return false;
     double work = 0;
@@ -186,7 +181,6 @@ class Scheduler {
   Part MakePart(int first, int last, IndexRange rows) const {
     std::vector<IndexRange> left = RowsNeeded(first, last, rows);
     Part part;
-    part.jobs.resize(left.size());
     for (int index = first; index < last; ++index) {
       part.rings.push_back({.first_row = left[index - first].begin, .rows = 1});
     }

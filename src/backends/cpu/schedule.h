@@ -24,7 +24,6 @@ struct Part {
   std::vector<Call> calls;
   std::vector<Ring> rings;  // For every layer but the last.
   size_t scratch_offset = 0;
-  mutable std::vector<Job> jobs;  // For every layer; filled in while the part runs.
 };
 
 // Consecutive layers whose outputs, but for the last, only ever exist as a few rows in a ring.

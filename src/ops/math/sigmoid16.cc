@@ -50,6 +50,8 @@ Sigmoid16 Sigmoid16::ForScale(float scale) {
   return result;
 }
 
+std::span<const uint16_t> Sigmoid16::Table() { return kSigmoid; }
+
 int32_t Sigmoid16::Position(int32_t stored) const {
   const int64_t position = (int64_t{stored} * factor + ((1 << shift) >> 1)) >> shift;
   return static_cast<int32_t>(std::clamp<int64_t>(position, -(1 << 20), 1 << 20));

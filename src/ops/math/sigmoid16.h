@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "lissom/ops/fields.h"
 
@@ -15,6 +16,9 @@ struct Sigmoid16 {
 
   // For inputs of this positive scale.
   static Sigmoid16 ForScale(float scale);
+
+  // 65536 * sigmoid(n / 24), between whose entries both functions interpolate.
+  static std::span<const uint16_t> Table();
 
   int32_t Position(int32_t stored) const;
   int32_t Logistic(int32_t stored) const;

@@ -9,11 +9,6 @@
 namespace lissom::ops {
 namespace {
 
-bool SameQuantization(const Tensor& a, const Tensor& b) {
-  return a.quantization.scale() == b.quantization.scale() &&
-         a.quantization.zero_point() == b.quantization.zero_point();
-}
-
 struct Join {
   static constexpr TypeSet kTypes = kMovableTypes;
   using Params = AxisParams;
@@ -41,11 +36,14 @@ void RescaleParts(RunContext& context, int axis) {
     if (!SameQuantization(input, output)) {
       const float scale = input.quantization.scale() * (1 / output.quantization.scale());
       const float bias = -static_cast<float>(input.quantization.zero_point()) * scale;
+      uint8_t table[256];
+      for (int value = 0; value < 256; ++value) {
+        const float level = std::round(static_cast<float>(value) * scale + bias) + zero_point;
+        table[value] = static_cast<uint8_t>(level > 0 ? std::min(level, 255.0F) : 0);
+      }
       for (int32_t row = 0; row < rows; ++row) {
-        for (uint8_t& value : std::span(part + row * row_size, static_cast<size_t>(part_size))) {
-          const float level = std::round(value * scale + bias) + zero_point;
-          value = static_cast<uint8_t>(level > 0 ? std::min(level, 255.0F) : 0);
-        }
+        for (uint8_t& value : std::span(part + row * row_size, static_cast<size_t>(part_size)))
+          value = table[value];
       }
     }
     part += part_size;

@@ -11,6 +11,11 @@ struct AxisParams {
   LISSOM_FIELDS(axis)
 };
 
+inline bool SameQuantization(const Tensor& a, const Tensor& b) {
+  return a.quantization.scale() == b.quantization.scale() &&
+         a.quantization.zero_point() == b.quantization.zero_point();
+}
+
 // Walks the parts of a tensor along an axis, in order. A part may lack that axis.
 class PartCursor {
  public:

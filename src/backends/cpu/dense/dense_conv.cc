@@ -34,8 +34,11 @@ bool IsPointwise(const Operation& operation) {
 }
 
 Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, const Buffer& input,
-                                  int32_t residual_channels, int32_t band_rows) {
-  LISSOM_ASSIGN(std::unique_ptr<Numerics> numerics, ChooseNumerics(builder, operation));
+                                  int32_t residual_channels, int32_t band_rows,
+                                  std::unique_ptr<Numerics> numerics) {
+  if (numerics == nullptr) {
+    LISSOM_ASSIGN(numerics, ChooseNumerics(builder, operation));
+  }
   const bool has_contiguous_taps = operation.groups == 1 && input.stride == input.shape.channels &&
                                    operation.window.x.dilation == 1;
   const int32_t taps_per_segment = has_contiguous_taps ? std::max(operation.window.x.taps, 1) : 1;
@@ -44,14 +47,13 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
 
   DenseConv conv;
   LISSOM_ASSIGN(conv.slopes_, Slopes(builder, operation, packer.padded_channels()));
-  conv.panels_ = std::move(packer.panels);
   conv.weight_bytes_ = packer.weight_bytes;
   conv.window_ = operation.window;
   conv.is_pointwise_ = IsPointwise(operation);
   conv.has_float_sums_ = ValuesPerWord(numerics->product) == 1;
   conv.input_stride_ = input.stride;
   conv.input_bytes_ = static_cast<int32_t>(BytesPerElement(input.type));
-  conv.output_bytes_ = static_cast<int32_t>(BytesPerElement(builder.StoredType(operation.output)));
+  conv.output_bytes_ = numerics->output_bytes;
   conv.staged_bytes_ = 4 / ValuesPerWord(numerics->product);
   conv.padded_channels_ = builder.Padded(operation.output_shape.channels);
   conv.residual_channels_ = residual_channels;
@@ -61,10 +63,15 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
 
   conv.sums_offset_ = RoundUp(conv.LayOut(band_rows, taps_per_segment), kCacheLine);
   const size_t pixels = conv.has_float_sums_ ? 0 : conv.chunk_pixels_;
-  const size_t column_bytes = sizeof(int32_t) * builder.vectors().lanes * pixels;
-  conv.corrections_offset_ = conv.sums_offset_ + kMaxPanelVectors * column_bytes;
-  conv.scales_offset_ = conv.corrections_offset_ + column_bytes;
-  conv.scratch_bytes_ = conv.scales_offset_ + sizeof(PixelScale) * pixels;
+  conv.corrections_offset_ = conv.sums_offset_ + sizeof(int32_t) * packer.widest() * pixels;
+  conv.scales_offset_ =
+      conv.corrections_offset_ + sizeof(int32_t) * builder.vectors().lanes * pixels;
+  conv.scratch_bytes_ = conv.live_words_offset_ = conv.scales_offset_ + sizeof(PixelScale) * pixels;
+  if (packer.has_row_panels) {
+    conv.list_live_words_ = SelectLiveWordKernel();
+    conv.scratch_bytes_ += sizeof(int32_t) * packer.panels[0].words;
+  }
+  conv.panels_ = std::move(packer.panels);
   return conv;
 }
 
@@ -218,7 +225,13 @@ void DenseConv::RunChunk(const Job& job, const Chunk& chunk) const {
     workspace.corrections = static_cast<int32_t*>(args.output);
   }
 
-  const IndexRange share = job.ShareOf(panel_count());
+  if (list_live_words_ != nullptr) {
+    auto* live_words = reinterpret_cast<int32_t*>(job.scratch + live_words_offset_);
+    args.live_words = live_words;
+    args.live_count = list_live_words_(chunk.input, panels_[0].words, live_words);
+  }
+
+  const IndexRange share = job.share.Of(panel_count());
   for (int32_t index = share.begin; index < share.end; ++index) {
     const Panel& panel = panels_[index];
     const int32_t first = panel.first_channel;

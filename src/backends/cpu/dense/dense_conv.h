@@ -15,8 +15,10 @@ namespace lissom::cpu {
 class DenseConv {
  public:
   // A job has at most `band_rows` rows. With `residual_channels`, its second plane is the residual.
+  // Without `numerics`, they follow from the tensors' types.
   static Result<DenseConv> Make(Builder& builder, const Operation& operation, const Buffer& input,
-                                int32_t residual_channels, int32_t band_rows);
+                                int32_t residual_channels, int32_t band_rows,
+                                std::unique_ptr<Numerics> numerics = nullptr);
 
   // In a job of one row, the output's pixels may be any distance apart.
   void Run(const Job& job) const;
@@ -47,6 +49,7 @@ class DenseConv {
 
   std::shared_ptr<const Numerics> numerics_;
   std::vector<Panel> panels_;
+  LiveWordKernel list_live_words_ = nullptr;  // Only with row panels.
   ops::Window window_;
   bool is_pointwise_ = false;
   bool has_float_sums_ = false;
@@ -72,6 +75,7 @@ class DenseConv {
   size_t sums_offset_ = 0;
   size_t corrections_offset_ = 0;
   size_t scales_offset_ = 0;
+  size_t live_words_offset_ = 0;
   size_t scratch_bytes_ = 0;
   size_t weight_bytes_ = 0;
 };

@@ -71,8 +71,6 @@ class Fast final : public Numerics {
                   PerChannel(builder, packer.operation().bias, 0, packer.channels(), padded));
     LISSOM_ASSIGN(const Tensor* filter, builder.Constant(packer.operation().filter));
     LISSOM_ASSIGN(const auto scales, builder.Allocate<float>(padded));
-    LISSOM_ASSIGN(const auto zeros,
-                  builder.Allocate<int32_t>(kMaxPanelVectors * builder.vectors().lanes));
     scales_ = scales.data();
     const float* weights = filter->as<float>();
     const passes::FilterLayout& layout = packer.operation().filter_layout;
@@ -108,11 +106,8 @@ class Fast final : public Numerics {
       }
     }
     const auto read = [&](ptrdiff_t index, int32_t /*channel*/) { return narrowed[index]; };
-    for (Panel& panel : packer.panels) {
-      panel.bias = zeros.data();
-      LISSOM_TRY(packer.Pack<int16_t, 2>(panel, read));
-    }
-    return OkStatus();
+    for (Panel& panel : packer.panels) LISSOM_TRY(packer.Pack<int16_t, 2>(panel, read));
+    return packer.StartSumsAtZero();
   }
 
   void Stage(const Job& /*job*/, const Staging& staging) const override {

@@ -36,6 +36,7 @@ class Quantized final : public Numerics {
  public:
   Quantized(const VectorInfo& vectors, const Requantizer& requantizer, bool has_groups)
       : requantizer_(requantizer) {
+    output_bytes = requantizer.args.writes_floats ? sizeof(float) : 1;
     const int32_t excess = 128 - requantizer.weights.offset;
     product = Product::kInt16Pairs;
     if (!vectors.has_byte_dot || (excess != 0 && (excess > INT8_MAX || has_groups))) return;
@@ -98,7 +99,10 @@ class Quantized final : public Numerics {
 // 64, and is the portable op's.
 class Int16Inputs final : public Numerics {
  public:
-  Int16Inputs() { product = Product::kInt16Pairs; }
+  Int16Inputs() {
+    product = Product::kInt16Pairs;
+    output_bytes = sizeof(int16_t);
+  }
 
   Status Pack(Packer& packer) override {
     Builder& builder = packer.builder();
@@ -112,10 +116,8 @@ class Int16Inputs final : public Numerics {
       bias.data = std::memcpy(copy.data(), stored->data, stored->bytes);
       bias_ = ops::IntegerBiasOf(&bias);
     }
-    LISSOM_ASSIGN(const auto zeros, PackBytes(packer, ByteReading::Of(DataType::kInt8, 0), 0));
-    std::ranges::fill(zeros, 0);
-    for (Panel& panel : packer.panels) panel.bias = &zeros[panel.first_channel];
-    return OkStatus();
+    LISSOM_TRY(PackBytes(packer, ByteReading::Of(DataType::kInt8, 0), 0).status());
+    return packer.StartSumsAtZero();
   }
 
   void Stage(const Job& /*job*/, const Staging& staging) const override {
@@ -161,15 +163,12 @@ class DynamicRange final : public Numerics {
     LISSOM_ASSIGN(const auto sums, PackBytes(packer, ByteReading::Of(DataType::kInt8, 0), 0));
     LISSOM_ASSIGN(bias_, PerChannel(builder, operation.bias, 0, packer.channels(), padded));
     LISSOM_ASSIGN(const auto scales, builder.Allocate<float>(padded));
-    LISSOM_ASSIGN(const auto zeros,
-                  builder.Allocate<int32_t>(kMaxPanelVectors * builder.vectors().lanes));
     for (int32_t channel = 0; channel < packer.channels(); ++channel) {
       scales[channel] = builder.tensor(operation.filter).quantization.scale(channel);
     }
-    for (Panel& panel : packer.panels) panel.bias = zeros.data();
     weight_sums_ = sums.data();
     scales_ = scales.data();
-    return OkStatus();
+    return packer.StartSumsAtZero();
   }
 
   void Stage(const Job& job, const Staging& staging) const override {
@@ -236,6 +235,11 @@ Result<std::unique_ptr<Numerics>> QuantizedNumerics(Builder& builder, const Oper
   if (builder.tensor(operation.input).type == DataType::kInt16)
     return std::make_unique<Int16Inputs>();
   LISSOM_ASSIGN(const Requantizer requantizer, Requantizer::Make(builder, operation));
+  return QuantizedNumerics(builder, operation, requantizer);
+}
+
+std::unique_ptr<Numerics> QuantizedNumerics(const Builder& builder, const Operation& operation,
+                                            const Requantizer& requantizer) {
   return std::make_unique<Quantized>(builder.vectors(), requantizer, operation.groups > 1);
 }
 

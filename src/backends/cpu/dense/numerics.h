@@ -9,6 +9,8 @@
 
 namespace lissom::cpu {
 
+struct Requantizer;
+
 // Input pixels on their way to the staging area, which has the same stride in elements.
 struct Staging {
   const std::byte* from;
@@ -43,6 +45,7 @@ class Numerics {
   }
 
   Product product = Product::kFloat;
+  int32_t output_bytes = sizeof(float);  // Of one element.
   // A panel whose sums are added to those of every other.
   std::optional<Panel> correction;
 
@@ -61,6 +64,8 @@ std::unique_ptr<Numerics> FloatNumerics(const Builder& builder, const Operation&
 // Null where 16-bit operands would not be faster.
 std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& operation);
 Result<std::unique_ptr<Numerics>> QuantizedNumerics(Builder& builder, const Operation& operation);
+std::unique_ptr<Numerics> QuantizedNumerics(const Builder& builder, const Operation& operation,
+                                            const Requantizer& requantizer);
 // Float inputs with int8 weights. Unless it quantises pixel by pixel, a job's second plane holds
 // the image's ops::RangeFit.
 std::unique_ptr<Numerics> DynamicRangeNumerics(const Builder& builder, const Operation& operation);

@@ -49,7 +49,13 @@ Packer::Packer(Builder& builder, const Operation& operation, Product product,
   const VectorInfo& vectors = builder.vectors();
   const int32_t unit = ValuesPerWord(product) > 1 ? vectors.lanes : vectors.granule;
   std::vector<int32_t> widths;
-  if (group_outputs_ % unit == 0) {
+  const int32_t row_width = vectors.row_vectors * vectors.lanes;
+  has_row_panels = operation.window.y.output == 1 && operation.window.x.output == 1 &&
+                   operation.groups == 1 && taps_ == taps_per_segment && channels() >= row_width;
+  if (has_row_panels) {
+    widths.assign(channels() / row_width, row_width);
+    AppendPanelWidths(vectors, RoundUp(channels() % row_width, unit), widths);
+  } else if (group_outputs_ % unit == 0) {
     for (int32_t group = 0; group < operation.groups; ++group) {
       AppendPanelWidths(vectors, group_outputs_, widths);
     }
@@ -64,6 +70,14 @@ Packer::Packer(Builder& builder, const Operation& operation, Product product,
     panels.push_back(Outline(first, width));
     first += width;
   }
+}
+
+int32_t Packer::widest() const { return std::ranges::max(panels, {}, &Panel::channels).channels; }
+
+Status Packer::StartSumsAtZero() {
+  LISSOM_ASSIGN(const auto zeros, builder_.Allocate<int32_t>(widest()));
+  for (Panel& panel : panels) panel.bias = zeros.data();
+  return OkStatus();
 }
 
 Panel Packer::Outline(int32_t first_channel, int32_t width) const {

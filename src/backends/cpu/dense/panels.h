@@ -46,7 +46,10 @@ class Packer {
   // Where the last panel ends.
   int32_t padded_channels() const { return panels.back().first_channel + panels.back().channels; }
 
+  int32_t widest() const;
+
   Panel Outline(int32_t first_channel, int32_t width) const;
+  Status StartSumsAtZero();
 
   // Calls `visit(index in the filter)` for each weight of an output channel.
   template <typename Visit>
@@ -101,6 +104,7 @@ class Packer {
 
   std::vector<Panel> panels;
   size_t weight_bytes = 0;
+  bool has_row_panels = false;
 
  private:
   ptrdiff_t FilterIndex(int32_t channel, int32_t tap) const {

@@ -23,11 +23,17 @@ Result<ops::LayerQuantization> LayerQuantizationOf(const Builder& builder,
 }
 
 Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operation) {
-  const Tensor& input = builder.tensor(operation.input);
-  const Tensor& filter = builder.tensor(operation.filter);
   std::vector<ops::Multiplier> storage;
   LISSOM_ASSIGN(const ops::LayerQuantization layer,
                 LayerQuantizationOf(builder, operation, storage));
+  return Make(builder, operation, layer,
+              builder.StoredType(operation.output) == DataType::kFloat32);
+}
+
+Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operation,
+                                      const ops::LayerQuantization& layer, bool writes_floats) {
+  const Tensor& input = builder.tensor(operation.input);
+  const Tensor& filter = builder.tensor(operation.filter);
   const int32_t channels = operation.output_shape.channels;
   const size_t padded = RoundUp(channels, builder.vectors().lanes);
   LISSOM_ASSIGN(const auto table, builder.Allocate<int32_t>(4 * padded));
@@ -50,8 +56,7 @@ Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operati
     LISSOM_ASSIGN(const Tensor* stored, builder.Constant(operation.bias));
     std::copy_n(stored->as<int32_t>(), channels, bias);
   }
-  const bool is_widened = builder.StoredType(operation.output) == DataType::kFloat32;
-  const int32_t removed = is_widened ? layer.output_zero_point : 0;
+  const int32_t removed = writes_floats ? layer.output_zero_point : 0;
   return Requantizer{.input = ByteReading::Of(input.type, layer.input_zero_point),
                      .weights = ByteReading::Of(filter.type, layer.weight_zero_point),
                      .args = {.bias = bias,
@@ -61,7 +66,7 @@ Result<Requantizer> Requantizer::Make(Builder& builder, const Operation& operati
                               .is_rectified = is_rectified,
                               .zero_point = layer.output_zero_point - removed,
                               .clamp = {layer.clamp.min - removed, layer.clamp.max - removed},
-                              .writes_floats = is_widened}};
+                              .writes_floats = writes_floats}};
 }
 
 }  // namespace lissom::cpu

@@ -13,6 +13,9 @@ Result<ops::LayerQuantization> LayerQuantizationOf(const Builder& builder,
 // A quantised convolution's zero points, and its multipliers laid out for the kernels.
 struct Requantizer {
   static Result<Requantizer> Make(Builder& builder, const Operation& operation);
+  // Floats are written less the output's zero point.
+  static Result<Requantizer> Make(Builder& builder, const Operation& operation,
+                                  const ops::LayerQuantization& layer, bool writes_floats);
 
   // Reads the input's bytes as value - zero point.
   ByteReading input;

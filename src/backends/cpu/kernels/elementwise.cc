@@ -111,22 +111,16 @@ class ByteStep {
   HWY_INLINE void Store(V left, V right, uint8_t* to) const {
     const D d;
     if constexpr (kFunction != BinaryFunction::kMultiply) {
-      left = Apply(params_.a.multiplier, hn::ShiftLeftSame(left, params_.a.left_shift));
-      right = Apply(params_.b.multiplier, hn::ShiftLeftSame(right, params_.b.left_shift));
+      left = Times<D>(params_.a.multiplier, hn::ShiftLeftSame(left, params_.a.left_shift));
+      right = Times<D>(params_.b.multiplier, hn::ShiftLeftSame(right, params_.b.left_shift));
     }
     const ops::Requantize& output = params_.output;
-    const V value = hn::Add(Apply(output.multiplier, Binary<kFunction>::Apply(d, left, right)),
+    const V value = hn::Add(Times<D>(output.multiplier, Binary<kFunction>::Apply(d, left, right)),
                             hn::Set(d, output.zero_point));
     StoreBytes(Clamped(value, hn::Set(d, output.clamp.min), hn::Set(d, output.clamp.max)), d, to);
   }
 
  private:
-  static HWY_INLINE V Apply(ops::Multiplier multiplier, V value) {
-    return LaneMultipliers<D>(hn::Set(D(), multiplier.significand),
-                              hn::Set(D(), std::max(-multiplier.shift, 0)))
-        .Apply(hn::ShiftLeftSame(value, std::max(multiplier.shift, 0)));
-  }
-
   ops::QuantizedSum params_;
   ByteReading readings_[2];
 };

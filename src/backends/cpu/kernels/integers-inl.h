@@ -90,8 +90,16 @@ class LaneMultipliers {
   hn::Vec<Unsigned> halves_;
 };
 
-// The same for right shifts of at least 1, where a negative result only has to stay below 1. Both
-// roundings are then one addition to the 64-bit product.
+// One multiplier for every lane, its left shift included.
+template <class D>
+HWY_INLINE hn::Vec<D> Times(ops::Multiplier multiplier, hn::Vec<D> value) {
+  return LaneMultipliers<D>(hn::Set(D(), multiplier.significand),
+                            hn::Set(D(), std::max(-multiplier.shift, 0)))
+      .Apply(hn::ShiftLeftSame(value, std::max(multiplier.shift, 0)));
+}
+
+// LaneMultipliers for right shifts of at least 1, where a negative result only has to stay below 1.
+// Both roundings are then one addition to the 64-bit product.
 template <class D>
 class RectifiedMultipliers {
   using V = hn::Vec<D>;

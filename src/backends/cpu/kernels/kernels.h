@@ -27,6 +27,7 @@ struct VectorInfo {
   int32_t lanes = 0;          // 32-bit values in a vector; 0 when this processor has no kernels.
   int32_t granule = 0;        // The narrowest vector used: `lanes`, or half of it.
   int32_t panel_vectors = 0;  // The panel width that runs fastest.
+  int32_t row_vectors = 0;    // And for one pixel: enough sums that none waits for itself.
   bool loads_half = false;    // Widens fp16 cheaply.
   bool has_byte_dot = false;  // Multiplies four bytes by four in each lane.
   bool byte_dot_is_signed = false;  // Its inputs are int8 rather than uint8.
@@ -73,12 +74,21 @@ struct PanelArgs {
   int32_t residual_channels;  // How many of the panel's channels have a residual.
   bool clamps;
   ops::Clamp<float> clamp;
+  // For a row panel: the input's words that are not zero.
+  const int32_t* live_words;
+  int32_t live_count;
 };
 using PanelKernel = void (*)(const PanelArgs&);
 
 inline constexpr int kMaxPanelVectors = 3;
-// For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules.
+// For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules. A row panel, of
+// VectorInfo::row_vectors, is for one pixel and one segment. There, reading the weights is the
+// cost, so it skips those of zero inputs, which are common after a ReLU.
 PanelKernel SelectPanelKernel(Product product, int32_t channels);
+
+// Lists the indices of the words that are not zero, and returns their number.
+using LiveWordKernel = int32_t (*)(const std::byte* input, int32_t words, int32_t* indices);
+LiveWordKernel SelectLiveWordKernel();
 
 // Finishes `channels` padded channels of pixels as a float panel would: the sums in `sums`, after
 // rescaling, or for Product::kFloat the values that are already in the output.
@@ -109,19 +119,6 @@ struct SparseArgs {
 };
 using SparseKernel = void (*)(const SparseArgs&);
 SparseKernel SelectSparseKernel();
-
-// ---- Transposing a matrix of 32-bit values, of at least four rows and four columns.
-
-struct TransposeArgs {
-  const float* from;
-  int32_t from_stride;
-  int32_t rows;
-  int32_t columns;
-  float* to;
-  int32_t to_stride;
-};
-using TransposeKernel = void (*)(const TransposeArgs&);
-TransposeKernel SelectTransposeKernel(int32_t rows);
 
 // ---- Windows over padded float pixels. Each computes job.rows.
 
@@ -250,11 +247,14 @@ struct RequantizeArgs {
   bool writes_floats;  // Instead of bytes.
 };
 
+inline constexpr size_t kByteValues = 256;
+
 struct QuantizedKernels {
   void (*to_float)(const uint8_t* from, ByteReading reading, float scale, float* to, size_t count);
   void (*to_int16)(const uint8_t* from, ByteReading reading, int16_t* to, size_t count);
   // With no flip it also beats memcpy, which takes a slow start on rows of a few kilobytes.
   void (*flip_bytes)(const uint8_t* from, uint8_t flip, uint8_t* to, size_t count);
+  void (*look_up)(const uint8_t* from, const uint8_t* table, uint8_t* to, size_t count);
   void (*quantize_to_bytes)(const float* from, const QuantizeArgs&, uint8_t* to, size_t count);
   void (*quantize_to_int16)(const float* from, const QuantizeArgs&, int16_t* to, size_t count);
   void (*quantize_to_floats)(const float* from, const QuantizeArgs&, float* to, size_t count);

@@ -131,13 +131,32 @@ HWY_INLINE void StoreRescaled(const PanelArgs& args, int32_t pixel,
   Store(d, args, pixel, values);
 }
 
+template <Product kProduct, class D, int kPixels, int kVectors>
+HWY_INLINE void EndTile(D d, const PanelArgs& args, int32_t pixel,
+                        hn::Vec<D> (&sums)[kPixels][kVectors]) {
+  if constexpr (kProduct == kFastProduct || kProduct == Product::kInt16Dots) {
+    if (args.rescaling != nullptr) return StoreRescaled<kProduct, Wide>(args, pixel, sums);
+  }
+  if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
+  Store(d, args, pixel, sums);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> RepeatWord(D d, const std::byte* input) {
+  hn::TFromD<D> word;
+  std::memcpy(&word, input, sizeof(word));
+  return hn::Set(d, word);
+}
+
+template <Product kProduct, class D>
+constexpr int kVectorBytes = kLanesOf<D> * (kProduct == Product::kHalfWeights ? 2 : 4);
+
 // Computes tiles of kPixels pixels from `pixel` on, while they fit. Returns the next pixel.
 template <Product kProduct, class D, int kVectors, int kPixels>
 HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
   using T = hn::TFromD<D>;
   const D d;
   constexpr int kStep = kLanesOf<D>;
-  constexpr int kVectorBytes = kStep * (kProduct == Product::kHalfWeights ? 2 : 4);
   for (; pixel + kPixels <= args.pixels; pixel += kPixels) {
     hn::Vec<D> sums[kPixels][kVectors];
     const std::byte* inputs[kPixels];
@@ -154,13 +173,11 @@ HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
       do {
         hn::Vec<D> row[kVectors];
         LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
-          row[v] = LoadWeights<kProduct>(d, weights + v * kVectorBytes);
+          row[v] = LoadWeights<kProduct>(d, weights + v * kVectorBytes<kProduct, D>);
         }
-        weights += kVectors * kVectorBytes;
+        weights += kVectors * kVectorBytes<kProduct, D>;
         LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
-          T word;
-          std::memcpy(&word, inputs[p] + at, sizeof(word));
-          const auto input = hn::Set(d, word);
+          const auto input = RepeatWord(d, inputs[p] + at);
           LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
             sums[p][v] = Accumulate<kProduct>(sums[p][v], input, row[v]);
           }
@@ -168,14 +185,7 @@ HWY_NOINLINE int32_t Tiles(const PanelArgs& args, int32_t pixel) {
         at += 4;
       } while (at != end);
     }
-    if constexpr (kProduct == kFastProduct || kProduct == Product::kInt16Dots) {
-      if (args.rescaling != nullptr) {
-        StoreRescaled<kProduct, Wide>(args, pixel, sums);
-        continue;
-      }
-    }
-    if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
-    Store(d, args, pixel, sums);
+    EndTile<kProduct>(d, args, pixel, sums);
   }
   return pixel;
 }
@@ -195,8 +205,49 @@ void Panel(const PanelArgs& args) {
   if (pixel < args.pixels) Tiles<kProduct, D, kVectors, 1>(args, pixel);
 }
 
+constexpr int kRowVectors = kLanes == 16 ? 4 : 8;
+
+template <Product kProduct, class D>
+void RowPanel(const PanelArgs& args) {
+  const D d;
+  hn::Vec<D> sums[1][kRowVectors];
+  LISSOM_UNROLL for (int v = 0; v < kRowVectors; ++v) {
+    sums[0][v] = hn::LoadU(d, static_cast<const hn::TFromD<D>*>(args.bias) + v * kLanes);
+  }
+  for (const ptrdiff_t word : std::span(args.live_words, args.live_count)) {
+    const auto input = RepeatWord(d, args.input + 4 * word);
+    const std::byte* weights = static_cast<const std::byte*>(args.weights) +
+                               word * kRowVectors * kVectorBytes<kProduct, D>;
+    LISSOM_UNROLL for (int v = 0; v < kRowVectors; ++v) {
+      sums[0][v] = Accumulate<kProduct>(
+          sums[0][v], input, LoadWeights<kProduct>(d, weights + v * kVectorBytes<kProduct, D>));
+    }
+  }
+  EndTile<kProduct>(d, args, 0, sums);
+}
+
+int32_t ListLiveWords(const std::byte* input, int32_t words, int32_t* indices) {
+  const hn::RebindToSigned<Wide> d;
+  const hn::Repartition<uint8_t, Wide> bytes;
+  size_t count = 0;
+  ptrdiff_t word = 0;
+  for (auto lanes = hn::Iota(d, 0); word + kLanes <= words;
+       word += kLanes, lanes = hn::Add(lanes, hn::Set(d, kLanes))) {
+    const auto values = hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(input + 4 * word));
+    const auto is_live = hn::Ne(hn::BitCast(d, values), hn::Zero(d));
+    hn::StoreU(hn::Compress(lanes, is_live), d, indices + count);
+    count += hn::CountTrue(d, is_live);
+  }
+  for (; word < words; ++word) {
+    indices[count] = static_cast<int32_t>(word);
+    count += hn::GetLane(RepeatWord(d, input + 4 * word)) != 0 ? 1 : 0;
+  }
+  return static_cast<int32_t>(count);
+}
+
 template <Product kProduct, class D>
 PanelKernel PanelOf(int32_t channels) {
+  if (channels == kRowVectors * kLanes) return RowPanel<kProduct, D>;
   constexpr PanelKernel kByVectors[kMaxPanelVectors] = {
       Panel<kProduct, D, 1>, Panel<kProduct, D, 2>, Panel<kProduct, D, 3>};
   return kByVectors[channels / kLanesOf<D> - 1];
@@ -310,10 +361,13 @@ FinishKernel SelectFinish(Product product) {
   return FinishPixels<Product::kFloat>;
 }
 
+LiveWordKernel SelectLiveWords() { return ListLiveWords; }
+
 VectorInfo Info() {
   return {.lanes = kLanes,
           .granule = kGranule,
           .panel_vectors = kRegisters == 32 ? 3 : 2,
+          .row_vectors = kRowVectors,
           .loads_half = kLoadsHalf,
           .has_byte_dot = HasByteDot(),
           .byte_dot_is_signed = HWY_ARCH_ARM != 0,
@@ -322,6 +376,7 @@ VectorInfo Info() {
 #else
 PanelKernel SelectPanel(Product, int32_t) { return nullptr; }
 FinishKernel SelectFinish(Product) { return nullptr; }
+LiveWordKernel SelectLiveWords() { return nullptr; }
 VectorInfo Info() { return {}; }
 #endif
 
@@ -334,6 +389,8 @@ namespace lissom::cpu {
 FinishKernel SelectFinishKernel(Product product) {
   return LISSOM_SIMD_SELECT(SelectFinish)(product);
 }
+
+LiveWordKernel SelectLiveWordKernel() { return LISSOM_SIMD_SELECT(SelectLiveWords)(); }
 
 VectorInfo ActiveVectorInfo() { return LISSOM_SIMD_SELECT(Info)(); }
 

@@ -104,6 +104,36 @@ void FlipBytes(const uint8_t* from, uint8_t flip, uint8_t* to, size_t count) {
   ForVectors<hn::ScalableTag<uint8_t>>(count, step);
 }
 
+// Looks up the entries from `table` on whose indices have kBits bits.
+template <int kBits, class D>
+HWY_INLINE hn::Vec<D> Entries(D d, const uint8_t* table, hn::Vec<D> indices) {
+#if defined(__aarch64__)
+  if constexpr (kBits == 6) {
+    return hn::Vec<D>(vqtbl4q_u8(vld1q_u8_x4(table), hn::And(indices, hn::Set(d, 63)).raw));
+  }
+#endif
+  if constexpr (kBits == 4) {
+    return hn::TableLookupBytes(hn::LoadDup128(d, table), hn::And(indices, hn::Set(d, 15)));
+  } else {
+    constexpr uint8_t kHalf = 1 << (kBits - 1);
+    return hn::IfThenElse(hn::TestBit(indices, hn::Set(d, kHalf)),
+                          Entries<kBits - 1>(d, table + kHalf, indices),
+                          Entries<kBits - 1>(d, table, indices));
+  }
+}
+
+void LookUp(const uint8_t* from, const uint8_t* table, uint8_t* to, size_t count) {
+  const hn::ScalableTag<uint8_t> d;
+  constexpr ptrdiff_t kBytes = kLanesOf<hn::ScalableTag<uint8_t>>;
+  if (count < kBytes) {
+    for (size_t at = 0; at < count; ++at) to[at] = table[from[at]];
+    return;
+  }
+  LISSOM_FOR_VECTORS(at, static_cast<ptrdiff_t>(count), kBytes) {
+    hn::StoreU(Entries<8>(d, table, hn::LoadU(d, from + at)), d, to + at);
+  }
+}
+
 // One vector of channels for every pixel.
 template <typename Sum, class Floats, template <class> class Multipliers>
 HWY_INLINE void RequantizeColumn(const RequantizeArgs& args, ptrdiff_t channel) {
@@ -163,8 +193,9 @@ void Requantize(const RequantizeArgs& args) {
 }  // namespace
 
 QuantizedKernels SelectQuantized() {
-  return {ToFloat,           ToInt16,         FlipBytes,           Quantize<uint8_t>,
-          Quantize<int16_t>, Quantize<float>, Requantize<int32_t>, Requantize<float>};
+  return {ToFloat,           ToInt16,           FlipBytes,       LookUp,
+          Quantize<uint8_t>, Quantize<int16_t>, Quantize<float>, Requantize<int32_t>,
+          Requantize<float>};
 }
 #else
 QuantizedKernels SelectQuantized() { return {}; }

@@ -1,5 +1,6 @@
 // Transposes a matrix.
 
+#include "backends/cpu/kernels/node_kernels.h"
 #include "simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -69,9 +69,10 @@ Status AddConv(Builder& builder, const Operation& operation) {
     LISSOM_ASSIGN(residual, builder.PaddedInput(operation.second, stored));
     residual_channels = stored.channels;
   }
-  LISSOM_ASSIGN(const bool is_sparse, PrefersSparse(builder, operation));
-  LISSOM_ASSIGN(Layer layer, (is_sparse ? SparseConvLayer : DenseConvLayer)(builder, operation,
-                                                                            residual_channels));
+  LISSOM_ASSIGN(const std::optional<int32_t> non_zero, CountIfSparse(builder, operation));
+  LISSOM_ASSIGN(Layer layer, non_zero
+                                 ? SparseConvLayer(builder, operation, *non_zero, residual_channels)
+                                 : DenseConvLayer(builder, operation, residual_channels));
   if (residual != kNoBuffer) layer.inputs[1] = residual;
   return builder.Finish(operation, builder.Padded(shape.channels), std::move(layer));
 }

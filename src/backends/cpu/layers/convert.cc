@@ -1,5 +1,7 @@
-// Between 8-bit values and floats: QUANTIZE, DEQUANTIZE, and the layers around float kernels that
-// let them serve quantised ops.
+// Conversions of single values: QUANTIZE, DEQUANTIZE, functions of 8-bit values, and the layers
+// around float kernels that let them serve quantised ops.
+
+#include <numeric>
 
 #include "backends/cpu/layers/layers.h"
 
@@ -88,6 +90,20 @@ int AddRoundingToFit(Builder& builder, const Operation& operation, int input) {
                               });
   layer.inputs[1] = AddRangeFit(builder, operation, input);
   return AddFloatHelper(builder, operation, operation.input_shape, std::move(layer));
+}
+
+Status AddByteTable(Builder& builder, const Operation& operation) {
+  std::array<uint8_t, kByteValues> every_value;
+  std::iota(every_value.begin(), every_value.end(), 0);
+  LISSOM_ASSIGN(const auto table, builder.Allocate<uint8_t>(kByteValues));
+  LISSOM_TRY(builder.Evaluate(operation, every_value, table));
+  LISSOM_ASSIGN(const int input, builder.Input(operation.input, operation.input_shape));
+  const auto convert = [look_up = SelectQuantizedKernels().look_up, table = table.data()](
+                           const Job&, const uint8_t* from, uint8_t* to, size_t count) {
+    look_up(from, table, to, count);
+  };
+  return builder.Finish(operation, builder.buffer(input).stride,
+                        FlatLayer<uint8_t, uint8_t>(builder, input, convert));
 }
 
 Status AddConvert(Builder& builder, const Operation& operation) {

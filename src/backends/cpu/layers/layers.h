@@ -16,10 +16,13 @@ Status AddElementwise(Builder& builder, const Operation& operation);
 Status AddMatMul(Builder& builder, const Operation& operation);
 Status AddChannelFunction(Builder& builder, const Operation& operation);
 Status AddConvert(Builder& builder, const Operation& operation);
+// Any function from one 8-bit value to another.
+Status AddByteTable(Builder& builder, const Operation& operation);
 
-// Whether skipping a convolution's zero weights would be faster, and the layer that does.
-Result<bool> PrefersSparse(Builder& builder, const Operation& operation);
-Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
+// The number of a convolution's non-zero weights, if skipping the others would be faster, and the
+// layer that does.
+Result<std::optional<int32_t>> CountIfSparse(Builder& builder, const Operation& operation);
+Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation, int32_t non_zero,
                               int32_t residual_channels);
 
 // These add steps on the way to an operation's result, and return the buffer that they write.

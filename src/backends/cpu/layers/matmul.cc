@@ -67,7 +67,7 @@ Status AddMatMul(Builder& builder, const Operation& operation) {
   layer.channel_shares = static_cast<int32_t>(panels.size());
   layer.work = ElementCount(shape) * (pack.depth + kWorkPerElement);
   layer.run = [=, panels = std::move(panels), columns = shape.channels](const Job& job) {
-    const IndexRange share = job.ShareOf(static_cast<int32_t>(panels.size()));
+    const IndexRange share = job.share.Of(static_cast<int32_t>(panels.size()));
     PanelArgs args = common;
     args.weights = job.scratch;
     for (int32_t y = job.rows.begin; y < job.rows.end; ++y) {

@@ -25,19 +25,20 @@ bool IsWorthwhile(const Builder& builder, const Operation& operation, int64_t no
 
 }  // namespace
 
-Result<bool> PrefersSparse(Builder& builder, const Operation& operation) {
+Result<std::optional<int32_t>> CountIfSparse(Builder& builder, const Operation& operation) {
+  std::optional<int32_t> result;
   if (builder.tensor(operation.filter).type != DataType::kFloat32 || !IsPointwise(operation) ||
       operation.groups != 1 || !IsWorthwhile(builder, operation, 0)) {
-    return false;
+    return result;
   }
   LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
-  const std::span<const float> weights = filter->values<float>();
   int32_t non_zero = 0;
-  for (const float weight : weights) non_zero += weight != 0 ? 1 : 0;
-  return IsWorthwhile(builder, operation, non_zero);
+  for (const float weight : filter->values<float>()) non_zero += weight != 0 ? 1 : 0;
+  if (IsWorthwhile(builder, operation, non_zero)) result = non_zero;
+  return result;
 }
 
-Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
+Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation, int32_t non_zero,
                               int32_t residual_channels) {
   const ImageShape& shape = operation.output_shape;
   const int32_t depth = operation.input_shape.channels;
@@ -47,8 +48,7 @@ Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
   const std::span<const float> dense = filter->values<float>();
   const int32_t slices = DivideRoundingUp(depth, SparseArgs::kSlice);
   // One to spare, for the store that a zero weight then takes back.
-  LISSOM_ASSIGN(const auto weights, builder.Allocate<SparseArgs::Weight>(
-                                        dense.size() - std::ranges::count(dense, 0.0F) + 1));
+  LISSOM_ASSIGN(const auto weights, builder.Allocate<SparseArgs::Weight>(size_t{1} + non_zero));
   LISSOM_ASSIGN(const auto starts, builder.Allocate<int32_t>(size_t{1} * slices * padded + 1));
   const passes::FilterLayout layout = operation.filter_layout;
   int32_t count = 0;
@@ -87,7 +87,7 @@ Result<Layer> SparseConvLayer(Builder& builder, const Operation& operation,
   layer.work = int64_t{shape.height} * shape.width * (count + 8 * (depth + padded));
   layer.run = [=, multiply = SelectSparseKernel(), finish = SelectFinishKernel(Product::kFloat),
                width = shape.width](const Job& job) {
-    const IndexRange share = job.ShareOf(padded / granule);
+    const IndexRange share = job.share.Of(padded / granule);
     SparseArgs args = common;
     args.channels = {share.begin * granule, share.end * granule};
     args.scratch = reinterpret_cast<float*>(job.scratch);

@@ -24,12 +24,35 @@ consteval bool IsLinked(std::string_view wanted) {
 }  // namespace
 
 const NodeFamily* FindNodeFamily([[maybe_unused]] BuiltinOp code) {
-  if constexpr (IsLinked("kUnidirectionalSequenceLstm")) {
-    if (code == BuiltinOp::kUnidirectionalSequenceLstm) return &kLstmFamily;
+#define LISSOM_FAMILY(op, family)                \
+  if constexpr (IsLinked(#op)) {                 \
+    if (code == BuiltinOp::op) return &(family); \
   }
-  if constexpr (IsLinked("kTranspose")) {
-    if (code == BuiltinOp::kTranspose) return &kTransposeFamily;
+  LISSOM_FAMILY(kAbs, kCurveFamily)
+  LISSOM_FAMILY(kComplexAbs, kCurveFamily)
+  LISSOM_FAMILY(kElu, kCurveFamily)
+  LISSOM_FAMILY(kExp, kCurveFamily)
+  LISSOM_FAMILY(kGelu, kCurveFamily)
+  LISSOM_FAMILY(kL2Normalization, kCurveFamily)
+  LISSOM_FAMILY(kLog, kCurveFamily)
+  LISSOM_FAMILY(kRfft2d, kFftFamily)
+  LISSOM_FAMILY(kGather, kGatherFamily)
+  LISSOM_FAMILY(kUnidirectionalSequenceLstm, kLstmFamily)
+  LISSOM_FAMILY(kMean, kMeanFamily)
+  LISSOM_FAMILY(kPack, kMoveFamily)
+  LISSOM_FAMILY(kSlice, kMoveFamily)
+  LISSOM_FAMILY(kSplit, kMoveFamily)
+  LISSOM_FAMILY(kSplitV, kMoveFamily)
+  LISSOM_FAMILY(kStridedSlice, kMoveFamily)
+  LISSOM_FAMILY(kUnpack, kMoveFamily)
+  LISSOM_FAMILY(kTranspose, kTransposeFamily)
+  LISSOM_FAMILY(kAssignVariable, kVariableFamily)
+  LISSOM_FAMILY(kReadVariable, kVariableFamily)
+  // Alone, as in image models, it gains too little to be worth the code.
+  if constexpr (IsLinked("kStridedSlice") || IsLinked("kSlice")) {
+    LISSOM_FAMILY(kConcatenation, kMoveFamily)
   }
+#undef LISSOM_FAMILY
   return nullptr;
 }
 

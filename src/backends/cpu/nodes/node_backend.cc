@@ -1,8 +1,11 @@
 #include "backends/cpu/nodes/node_backend.h"
 
+#include <atomic>
 #include <memory>
 
 #include "backends/cpu/builder.h"
+#include "backends/cpu/thread_pool.h"
+#include "lissom/runtime/memory_planner.h"
 
 namespace lissom::cpu {
 namespace {
@@ -13,59 +16,98 @@ class Kernel final : public BackendKernel {
 
   Status Compile(const Partition& partition) {
     Builder builder(graph_, {}, Precision::kFull);
+    steps_.reserve(partition.nodes.size());
     for (const int32_t node : partition.nodes) {
-      Step step = {.node = node};
-      LISSOM_ASSIGN(step.kernel, FindNodeFamily(graph_.node(node).op->code)->make(builder, node));
+      LISSOM_ASSIGN(NodeKernel kernel,
+                    FindNodeFamily(graph_.node(node).op->code)->make(builder, node));
       builder.ReleaseConstants();
-      // The runtime gives memory only to the tensors that leave the partition.
-      const int32_t output = graph_.node(node).outputs[0];
-      if (std::ranges::find(partition.outputs, output) == partition.outputs.end()) {
-        step.own_output = shared_offset_;
-        shared_offset_ += RoundUp(graph_.tensor(output).bytes, kCacheLine);
-      }
-      shared_bytes_ = std::max(shared_bytes_, step.kernel.scratch_bytes);
-      steps_.push_back(std::move(step));
+      steps_.push_back({std::move(kernel.run), node,
+                        ShareCount(kernel.work, std::min(pool_.threads(), kernel.most_shares)),
+                        RoundUp(kernel.scratch_bytes, kCacheLine)});
     }
     weights_ = builder.TakeProgram();
-    return OkStatus();
+    return PlaceBuffers(partition.outputs);
   }
 
-  size_t scratch_bytes() const override { return shared_offset_ + shared_bytes_; }
+  size_t scratch_bytes() const override { return scratch_bytes_; }
   void Destroy() override { delete this; }
 
   Status Run(void* scratch, StepObserver* observer) override {
     auto* bytes = static_cast<std::byte*>(scratch);
+    for (const auto& [tensor, offset] : own_tensors_) tensor->data = bytes + offset;
     for (const Step& step : steps_) {
-      const Node& node = graph_.node(step.node);
-      if (step.own_output) graph_.tensor(node.outputs[0]).data = bytes + *step.own_output;
       if (observer != nullptr) observer->BeginStep();
-      step.kernel.run(bytes + shared_offset_);
-      if (observer != nullptr) observer->EndStep(node.op->name(), step.node);
+      if (!RunStep(step, bytes + step.offset)) LISSOM_TRY(graph_.RunPortable(step.node));
+      if (observer != nullptr) observer->EndStep(graph_.node(step.node).op->name(), step.node);
     }
     return OkStatus();
   }
 
  private:
   struct Step {
+    decltype(NodeKernel::run) run;
     int32_t node;
-    NodeKernel kernel;
-    std::optional<size_t> own_output;  // In the scratch memory.
+    int32_t shares;
+    size_t share_bytes;
+    size_t offset = 0;  // Of the shares' memory, in the scratch.
   };
+  struct OwnTensor {
+    Tensor* tensor;
+    size_t offset;
+  };
+
+  bool RunStep(const Step& step, std::byte* scratch) const {
+    if (step.shares == 1) return step.run(scratch, {});
+    std::atomic<bool> done = true;
+    pool_.Run(step.shares, [&](int share) {
+      if (!step.run(scratch + share * step.share_bytes, {share, step.shares})) done = false;
+    });
+    return done;
+  }
+
+  // The runtime gives memory only to the tensors that leave the partition.
+  Status PlaceBuffers(Indices exported) {
+    const std::unordered_set<int32_t> placed(exported.begin(), exported.end());
+    std::unordered_map<int32_t, std::vector<int>> uses_of;
+    std::vector<BufferUse> uses(steps_.size());
+    for (int32_t index = 0; index < std::ssize(steps_); ++index) {
+      const Step& step = steps_[index];
+      uses[index] = {step.shares * step.share_bytes, index, index};
+      for (const int32_t tensor : graph_.node(step.node).inputs) {
+        for (const int use : uses_of[tensor]) uses[use].last = index;
+      }
+      for (const int32_t tensor : graph_.node(step.node).outputs) {
+        if (placed.contains(tensor)) continue;
+        uses_of[tensor].push_back(static_cast<int>(uses.size()));
+        uses.push_back({graph_.tensor(tensor).bytes, index, index});
+        own_tensors_.push_back({&graph_.tensor(tensor)});
+      }
+    }
+    LISSOM_ASSIGN(scratch_bytes_, PlanMemory(uses, kCacheLine, graph_.allocator()));
+    const BufferUse* use = uses.data();
+    for (Step& step : steps_) step.offset = use++->offset;
+    for (OwnTensor& own : own_tensors_) own.offset = use++->offset;
+    return OkStatus();
+  }
 
   Subgraph& graph_;
   ThreadPool& pool_;
   Program weights_;
   std::vector<Step> steps_;
-  size_t shared_offset_ = 0;  // Where the memory that the kernels share starts.
-  size_t shared_bytes_ = 0;
+  std::vector<OwnTensor> own_tensors_;
+  size_t scratch_bytes_ = 0;
 };
 
 }  // namespace
 
 bool NodeBackend::Supports(const Subgraph& graph, int node) {
   const NodeFamily* family = FindNodeFamily(graph.node(node).op->code);
-  return family != nullptr && CanRunOnCpu(graph, node) &&
-         !graph.is_constant(graph.node(node).inputs[0]) && family->supports(graph, node);
+  if (family == nullptr || !CanRunOnCpu(graph, node)) return false;
+  const auto is_empty = [&](int32_t tensor) {
+    return tensor != kNoTensor && graph.tensor(tensor).bytes == 0;
+  };
+  return std::ranges::none_of(graph.node(node).inputs, is_empty) &&
+         std::ranges::none_of(graph.node(node).outputs, is_empty) && family->supports(graph, node);
 }
 
 Result<BackendKernel*> NodeBackend::Compile(Subgraph& graph, const Partition& partition) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "backends/cpu/layer.h"
 #include "lissom/runtime/subgraph.h"
 
 namespace lissom::cpu {
@@ -22,8 +23,12 @@ class NodeBackend final : public Backend {
 };
 
 struct NodeKernel {
-  std::function<void(std::byte* scratch)> run;
-  size_t scratch_bytes = 0;
+  // Computes one share of the outputs. Returns false to have the portable op run instead, which
+  // is how a kernel leaves errors and rare cases to it.
+  std::function<bool(std::byte* scratch, Share share)> run;
+  size_t scratch_bytes = 0;  // For each share.
+  int64_t work = 0;          // In multiply-adds or their equivalent.
+  int32_t most_shares = 1;
 };
 
 struct NodeFamily {
@@ -31,10 +36,22 @@ struct NodeFamily {
   Result<NodeKernel> (*make)(Builder& builder, int node);
 };
 
+extern const NodeFamily kCurveFamily;
+extern const NodeFamily kFftFamily;
+extern const NodeFamily kGatherFamily;
 extern const NodeFamily kLstmFamily;
+extern const NodeFamily kMeanFamily;
+extern const NodeFamily kMoveFamily;
 extern const NodeFamily kTransposeFamily;
+extern const NodeFamily kVariableFamily;
 
 // Null for other ops, and for those that a selective build leaves out.
 const NodeFamily* FindNodeFamily(BuiltinOp code);
+
+// What the portable op's Prepare worked out.
+template <typename Params>
+const Params& ParamsOf(const Subgraph& graph, int node) {
+  return *static_cast<const Params*>(graph.node(node).params);
+}
 
 }  // namespace lissom::cpu

@@ -2,6 +2,7 @@
 // which the portable op does as fast.
 
 #include "backends/cpu/builder.h"
+#include "backends/cpu/kernels/node_kernels.h"
 #include "backends/cpu/nodes/node_backend.h"
 #include "ops/common/strided_copy.h"
 
@@ -43,28 +44,41 @@ std::optional<Plan> MakePlan(const Subgraph& graph, int node) {
   return plan;
 }
 
-void TransposeEach(TransposeKernel kernel, TransposeArgs matrix, std::span<const Axis> others) {
-  if (others.empty()) return kernel(matrix);
-  for (int32_t index = 0; index < others[0].count; ++index) {
-    TransposeEach(kernel, matrix, others.subspan(1));
-    matrix.from += others[0].from_step;
-    matrix.to += others[0].to_step;
+// Does a share of the outermost axis, or of the matrix's columns when there is no other.
+void TransposeEach(TransposeKernel kernel, TransposeArgs matrix, std::span<const Axis> others,
+                   Share share) {
+  const IndexRange own = share.Of(others.empty() ? matrix.columns : others[0].count);
+  const Axis axis = others.empty() ? Axis{0, 1, matrix.to_stride} : others[0];
+  matrix.from += ptrdiff_t{own.begin} * axis.from_step;
+  matrix.to += ptrdiff_t{own.begin} * axis.to_step;
+  if (others.empty()) {
+    matrix.columns = own.size();
+    return kernel(matrix);
+  }
+  for (int32_t index = own.begin; index < own.end; ++index) {
+    TransposeEach(kernel, matrix, others.subspan(1), {});
+    matrix.from += axis.from_step;
+    matrix.to += axis.to_step;
   }
 }
 
 bool Supports(const Subgraph& graph, int node) { return MakePlan(graph, node).has_value(); }
 
 Result<NodeKernel> Make(Builder& builder, int node) {
+  LISSOM_TRY(builder.KeepInputs(node));
   Plan plan = *MakePlan(builder.graph(), node);
   const TransposeKernel kernel = SelectTransposeKernel(plan.matrix.rows);
   const Tensor* input = &builder.tensor(builder.graph().node(node).inputs[0]);
   const Tensor* output = &builder.tensor(builder.graph().node(node).outputs[0]);
-  return NodeKernel{[=, plan = std::move(plan)](std::byte* /*scratch*/) {
+  const int32_t most_shares = plan.others.empty() ? plan.matrix.columns / 4 : plan.others[0].count;
+  auto run = [=, plan = std::move(plan)](std::byte* /*scratch*/, Share share) {
     TransposeArgs matrix = plan.matrix;
     matrix.from = static_cast<const float*>(input->data);
     matrix.to = static_cast<float*>(output->data);
-    TransposeEach(kernel, matrix, plan.others);
-  }};
+    TransposeEach(kernel, matrix, plan.others, share);
+    return true;
+  };
+  return NodeKernel{std::move(run), 0, static_cast<int64_t>(output->bytes), most_shares};
 }
 
 }  // namespace
