@@ -1,5 +1,7 @@
 """Pictures of faces, MediaPipe's answers for them, and the distance between two answers."""
 
+import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,15 @@ EYE_CORNERS = (33, 263)
 def read_rgb(path: Path) -> Pixels:
     with Image.open(path) as image:
         return np.asarray(image.convert("RGB"))
+
+
+def video_frames(path: Path, width: int, height: int) -> Iterator[Pixels]:
+    command = ["ffmpeg", "-v", "error", "-i", str(path), "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:
+        while decoder.stdout and (frame := decoder.stdout.read(width * height * 3)):
+            yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)
+    if decoder.returncode:
+        raise subprocess.CalledProcessError(decoder.returncode, command)
 
 
 def to_yuv(rgb: Pixels) -> tuple[Pixels, Pixels]:

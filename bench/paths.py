@@ -8,3 +8,4 @@ LIBRARIES = Path(os.environ.get("LISSOM_BUILD", ROOT / "build" / "release")).res
 MODELS = ROOT / "build" / "models"
 PORTRAIT = MODELS / "grace_hopper.jpg"
 CORPUS = Path(os.environ.get("LISSOM_CORPUS", ROOT.parent / "shared" / "corpus"))
+BUNDLE = Path(os.environ.get("LISSOM_BUNDLE", CORPUS / "models" / "face_landmarker.task"))

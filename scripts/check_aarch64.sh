@@ -20,7 +20,8 @@ for name in face_detection_short_range face_detection_full_range_sparse face_lan
   face_landmark_with_attention; do
   face_models="$face_models;build/models/$name.tflite"
 done
-cmake --preset aarch64 -DLISSOM_BUILD_TESTS=ON -DLISSOM_SELECTED_MODELS="${face_models#;}" "$@"
+# Nothing here reads a bundle, and the zip library would have to be fetched.
+cmake --preset aarch64 -DLISSOM_BUNDLES=OFF -DLISSOM_BUILD_TESTS=ON -DLISSOM_SELECTED_MODELS="${face_models#;}" "$@"
 cmake --build $build --target capi_example
 check_size "the face models' ops" 600000
 for model in $(echo "$face_models" | tr ';' ' '); do

@@ -1,9 +1,9 @@
 #!/bin/sh
 # Creates the Python environment for tests, benchmarks and lint, or brings it up to date.
-# Usage: make_venv.sh FOLDER
+# Usage: make_venv.sh FOLDER [REQUIREMENTS]
 set -eu
 venv=$1
-requirements=$(dirname "$0")/requirements.txt
+requirements=${2:-$(dirname "$0")/requirements.txt}
 
 cmp -s "$requirements" "$venv/requirements.txt" && exit 0
 echo "Installing Python packages into $venv" >&2

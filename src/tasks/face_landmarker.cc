@@ -1,12 +1,16 @@
 #include "lissom/tasks/face_landmarker.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
 #include "lissom/vision/face_mesh.h"
+#include "tasks/blendshape_model.h"
 #include "tasks/face_detector.h"
 #include "tasks/face_mesh_model.h"
+#include "tasks/face_tracks.h"
+#include "tasks/timestamps.h"
 
 namespace lissom {
 namespace {
@@ -26,12 +30,16 @@ Status CheckOptions(const FaceLandmarkerOptions& options) {
   LISSOM_ENSURE(options.max_faces >= 1 && options.max_faces <= FaceLandmarkerOptions::kMaxFaces,
                 "the number of faces must be from 1 to {}, not {}",
                 FaceLandmarkerOptions::kMaxFaces, options.max_faces);
-  for (const auto& [name, score] : {std::pair("detection", options.min_detection_score),
-                                    std::pair("presence", options.min_presence_score)}) {
-    LISSOM_ENSURE(score >= 0 && score <= 1, "the minimum {} score must be from 0 to 1, not {}",
-                  name, score);
+  for (const auto& [name, value] :
+       {std::pair("minimum detection score", options.min_detection_score),
+        std::pair("minimum presence score", options.min_presence_score),
+        std::pair("overlap for the same face", options.same_face_overlap)}) {
+    LISSOM_ENSURE(value >= 0 && value <= 1, "the {} must be from 0 to 1, not {}", name, value);
   }
-  return OkStatus();
+  LISSOM_ENSURE(options.focal_length_px >= 0 && std::isfinite(options.focal_length_px),
+                "the focal length must be a positive number of pixels, not {}",
+                options.focal_length_px);
+  return Validate(options.smoothing_filter);
 }
 
 Status CheckFrame(const ImageView& image, const FaceFrameOptions& frame) {
@@ -47,54 +55,90 @@ Status CheckFrame(const ImageView& image, const FaceFrameOptions& frame) {
 
 class FaceLandmarker::Pipeline {
  public:
-  Pipeline(const FaceLandmarkerOptions& options, FaceDetector face_detector,
-           FaceMeshModel face_mesh)
-      : detector(std::move(face_detector)),
-        mesh(std::move(face_mesh)),
-        max_faces_(options.max_faces),
-        tracking_(options.mode == FaceMode::kVideo),
-        min_presence_score_(options.min_presence_score),
-        landmarks_(max_faces_ * mesh.landmark_count()) {
+  Status Load(const FaceLandmarkerOptions& options) {
+    LISSOM_ASSIGN(FaceModels models, FaceModels::Open(options));
+    LISSOM_ASSIGN(detector, FaceDetector::Create(models, options));
+    LISSOM_ASSIGN(mesh, FaceMeshModel::Create(models, options));
+    if (models.blendshapes && mesh.landmark_count() == vision::kFaceMeshPointsWithIrises) {
+      LISSOM_ASSIGN(blendshapes, BlendshapeModel::Create(*models.blendshapes, options));
+    }
+    canonical_face = std::move(models.canonical_face);
+
+    max_faces_ = options.max_faces;
+    is_video_ = options.mode == FaceMode::kVideo;
+    smooths_ = is_video_ && options.smoothing;
+    confirms_ = options.search == FaceSearch::kGroup;
+    focal_length_px_ = options.focal_length_px;
+    min_presence_score_ = options.min_presence_score;
+    same_face_overlap_ = options.same_face_overlap;
+
+    tracks_ = {is_video_ ? max_faces_ : 0,
+               smooths_ ? static_cast<size_t>(mesh.landmark_count()) : 0, options.smoothing_filter};
+    landmarks_.resize(max_faces_ * mesh.landmark_count());
+    scores_.resize(max_faces_ * kBlendshapeCount);
     detections.reserve(detector.max_detections());
     detection_regions.reserve(detector.max_detections());
-    tracked.reserve(max_faces_);
+    tracked_.reserve(max_faces_);
     faces_.reserve(max_faces_);
+    return OkStatus();
   }
 
   Result<std::span<const Face>> Process(const ImageView& image, const FaceFrameOptions& frame) {
     LISSOM_TRY(CheckFrame(image, frame));
-    faces_.clear();
-    detections.clear();
-    detection_regions.clear();
-    if (!frame.face_regions.empty()) {
-      LISSOM_TRY(AddFaces(image, frame.face_regions));
+    if (is_video_ && frame.timestamp_us) {
+      LISSOM_TRY(CheckIsLater(*frame.timestamp_us, last_timestamp_us_));
+    }
+    LISSOM_TRY(FindFaces(image, frame));
+    if (is_video_) {
+      Track(image.upright_size(), frame.timestamp_us);
     } else {
-      if (image.upright_size() == tracked_size_) LISSOM_TRY(AddFaces(image, tracked));
-      if (faces_.size() < max_faces_) {
-        LISSOM_TRY(Detect(image, frame.search_region.value_or(Region{})));
-        LISSOM_TRY(AddFaces(image, detection_regions));
-      }
+      for (size_t i = 0; i < faces_.size(); ++i) faces_[i].id = static_cast<int64_t>(i);
     }
-    if (tracking_) {
-      tracked.clear();
-      for (const Face& face : faces_) tracked.push_back(face.next_region);
-      tracked_size_ = image.upright_size();
-    }
+    for (size_t i = 0; i < faces_.size(); ++i) LISSOM_TRY(Measure(i, image.upright_size()));
     return std::span<const Face>(faces_);
+  }
+
+  void Reset() {
+    tracked_.clear();
+    tracks_.Reset();
+    last_timestamp_us_.reset();
   }
 
   FaceDetector detector;
   FaceMeshModel mesh;
+  std::optional<BlendshapeModel> blendshapes;
+  std::vector<vision::CanonicalPoint> canonical_face;
   std::vector<vision::Detection> detections;
   std::vector<Region> detection_regions;
-  std::vector<Region> tracked;
 
  private:
-  Status Detect(const ImageView& image, const Region& search_region) {
-    LISSOM_TRY(detector.Detect(image, search_region, detections));
+  // A place to look for a face, and the id of the one that is expected there.
+  struct Lead {
+    Region region;
+    int64_t id = FaceTracks::kNoId;
+  };
+
+  std::span<vision::Landmark> PointsOf(size_t face) {
+    const size_t count = mesh.landmark_count();
+    return std::span(landmarks_).subspan(face * count, count);
+  }
+
+  Status FindFaces(const ImageView& image, const FaceFrameOptions& frame) {
+    faces_.clear();
+    detections.clear();
+    detection_regions.clear();
+    for (const Region& region : frame.face_regions) LISSOM_TRY(TryFace(image, {region}));
+    if (!frame.face_regions.empty()) return OkStatus();
+
+    if (image.upright_size() == tracked_size_) {
+      for (const Lead& lead : tracked_) LISSOM_TRY(TryFace(image, lead));
+    }
+    if (faces_.size() == max_faces_) return OkStatus();
+    LISSOM_TRY(detector.Detect(image, frame.search_region.value_or(Region{}), detections));
     for (const vision::Detection& found : detections) {
       detection_regions.push_back(
           FaceRegion(found.box, found.keypoints[0], found.keypoints[1], image.upright_size()));
+      LISSOM_TRY(TryFace(image, {detection_regions.back()}, confirms_));
     }
     return OkStatus();
   }
@@ -102,37 +146,82 @@ class FaceLandmarker::Pipeline {
   // Whether `region` could hold a face that this frame does not have yet, judging by that field of
   // the faces which it has.
   bool IsNew(const Region& region, Region Face::* field) const {
-    constexpr float kSameFaceOverlap = 0.5F;
     return Validate(region).ok() && std::ranges::none_of(faces_, [&](const Face& face) {
-             return OverlapOf(BoxFromRegion(region), BoxFromRegion(face.*field)) > kSameFaceOverlap;
+             return OverlapOf(BoxFromRegion(region), BoxFromRegion(face.*field)) >
+                    same_face_overlap_;
            });
   }
 
-  // Looks for a face in each region in turn, until there are enough.
-  Status AddFaces(const ImageView& image, std::span<const Region> regions) {
-    const size_t count = mesh.landmark_count();
-    for (const Region& region : regions) {
-      if (faces_.size() == max_faces_) break;
-      if (!IsNew(region, &Face::region)) continue;
-      const auto points = std::span(landmarks_).subspan(faces_.size() * count, count);
-      LISSOM_ASSIGN(const float score, mesh.Run(image, region, points));
-      if (!(score > min_presence_score_)) continue;
-      const auto at = [&](int index) { return vision::Point{points[index].x, points[index].y}; };
-      const Region next = FaceRegion(BoundingBox(points), at(vision::kRightEyeOuterCorner),
-                                     at(vision::kLeftEyeOuterCorner), image.upright_size());
-      // Two regions that were far enough apart can still settle on one face.
-      if (IsNew(next, &Face::next_region))
-        faces_.push_back(
-            {.score = score, .landmarks = points, .region = region, .next_region = next});
-    }
+  // Adds the face in the lead's region, if there is one and room for it. With `confirm`, it must be
+  // found again where its own landmarks point, which things that merely resemble a face seldom are.
+  Status TryFace(const ImageView& image, const Lead& lead, bool confirm = false) {
+    if (faces_.size() == max_faces_ || !IsNew(lead.region, &Face::region)) return OkStatus();
+    const std::span<vision::Landmark> points = PointsOf(faces_.size());
+    LISSOM_ASSIGN(const FaceMeshModel::Mesh found, mesh.Run(image, lead.region, points));
+    if (!(found.score > min_presence_score_)) return OkStatus();
+    const auto at = [&](int index) { return vision::Point{points[index].x, points[index].y}; };
+    const Region next = FaceRegion(BoundingBox(found.points), at(vision::kRightEyeOuterCorner),
+                                   at(vision::kLeftEyeOuterCorner), image.upright_size());
+    // Two regions that were far enough apart can still settle on one face.
+    if (!IsNew(next, &Face::next_region)) return OkStatus();
+    if (confirm) return TryFace(image, {next});
+    LISSOM_TRY(mesh.RefineEyes(image, points));
+    faces_.push_back({.id = lead.id,
+                      .score = found.score,
+                      .landmarks = points,
+                      .region = lead.region,
+                      .next_region = next});
     return OkStatus();
   }
 
-  size_t max_faces_;
-  bool tracking_;
-  float min_presence_score_;
+  // Gives the faces their ids, smooths them, and remembers them for the next frame.
+  void Track(vision::Size image, std::optional<int64_t> timestamp_us) {
+    float seconds = 1.0F / 30;
+    if (timestamp_us && last_timestamp_us_) {
+      // Unsigned, because the difference may not fit otherwise.
+      seconds = 1e-6F *
+                (static_cast<uint64_t>(*timestamp_us) - static_cast<uint64_t>(*last_timestamp_us_));
+    }
+    if (timestamp_us) last_timestamp_us_ = timestamp_us;
+    if (std::exchange(tracked_size_, image) != image) tracks_.ForgetFaces();
+    tracks_.Update(faces_, seconds);
+    tracked_.clear();
+    for (size_t i = 0; i < faces_.size(); ++i) {
+      tracked_.push_back({faces_[i].next_region, faces_[i].id});
+      if (smooths_) tracks_.SmootherOf(faces_[i].id).Apply(PointsOf(i), image, seconds);
+    }
+  }
+
+  // What follows from a face's final landmarks.
+  Status Measure(size_t index, vision::Size image) {
+    Face& face = faces_[index];
+    if (blendshapes) {
+      const auto scores = std::span(scores_).subspan(index * kBlendshapeCount, kBlendshapeCount);
+      LISSOM_TRY(blendshapes->Run(face.landmarks, image, scores));
+      face.blendshapes = scores;
+    }
+    if (!canonical_face.empty())
+      face.pose = EstimateFacePose(canonical_face, face.landmarks, image);
+    face.distance_cm = IrisDistanceCm(face.landmarks, image, focal_length_px_);
+    return OkStatus();
+  }
+
+  size_t max_faces_ = 0;
+  bool is_video_ = false;
+  bool smooths_ = false;
+  bool confirms_ = false;
+  float focal_length_px_ = 0;
+  float min_presence_score_ = 0;
+  float same_face_overlap_ = 0;
+
+  std::vector<Lead> tracked_;
   vision::Size tracked_size_;
+  std::optional<int64_t> last_timestamp_us_;
+  FaceTracks tracks_ = {0, 0, {}};
+
+  // What `faces_` point to.
   std::vector<vision::Landmark> landmarks_;
+  std::vector<float> scores_;
   std::vector<Face> faces_;
 };
 
@@ -143,10 +232,9 @@ FaceLandmarker::~FaceLandmarker() = default;
 Result<std::unique_ptr<FaceLandmarker>> FaceLandmarker::Create(
     const FaceLandmarkerOptions& options) {
   LISSOM_TRY(CheckOptions(options));
-  LISSOM_ASSIGN(FaceDetector detector, FaceDetector::Create(options));
-  LISSOM_ASSIGN(FaceMeshModel mesh, FaceMeshModel::Create(options));
-  return std::unique_ptr<FaceLandmarker>(new FaceLandmarker(
-      std::make_unique<Pipeline>(options, std::move(detector), std::move(mesh))));
+  auto pipeline = std::make_unique<Pipeline>();
+  LISSOM_TRY(pipeline->Load(options));
+  return std::unique_ptr<FaceLandmarker>(new FaceLandmarker(std::move(pipeline)));
 }
 
 Result<std::span<const Face>> FaceLandmarker::Process(const ImageView& image,
@@ -154,16 +242,17 @@ Result<std::span<const Face>> FaceLandmarker::Process(const ImageView& image,
   return pipeline_->Process(image, frame);
 }
 
-void FaceLandmarker::Reset() { pipeline_->tracked.clear(); }
+void FaceLandmarker::Reset() { pipeline_->Reset(); }
 
 Status FaceLandmarker::SetThreads(int threads) {
   LISSOM_TRY(pipeline_->detector.model().SetThreads(threads));
-  return pipeline_->mesh.model().SetThreads(threads);
+  if (pipeline_->blendshapes) LISSOM_TRY(pipeline_->blendshapes->model().SetThreads(threads));
+  return pipeline_->mesh.SetThreads(threads);
 }
 
 int FaceLandmarker::landmark_count() const { return pipeline_->mesh.landmark_count(); }
-bool FaceLandmarker::has_blendshapes() const { return false; }
-bool FaceLandmarker::has_transform() const { return false; }
+bool FaceLandmarker::has_blendshapes() const { return pipeline_->blendshapes.has_value(); }
+bool FaceLandmarker::has_transform() const { return !pipeline_->canonical_face.empty(); }
 
 std::span<const vision::Detection> FaceLandmarker::detections() const {
   return pipeline_->detections;

@@ -1,14 +1,13 @@
 """FaceLandmarker beside MediaPipe: its web build on photos, and its Python package on videos."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
 from support.paths import CORPUS, needs_corpus
 
 from bench.face_api import FaceLandmarker, Mode
-from bench.faces import landmark_errors, mediapipe_points, read_rgb
+from bench.faces import landmark_errors, mediapipe_points, read_rgb, video_frames
 
 pytestmark = needs_corpus
 FACES = CORPUS / "faces"
@@ -27,14 +26,6 @@ def test_photos_match_the_web_build(precision):
             errors = min(landmark_errors(face.landmarks, expected, *size) for face in faces)
             print(name, "error in x and y, and in z:", errors)
             assert max(errors) <= 0.003, name
-
-
-def video_frames(path, width, height):
-    command = ["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:
-        while frame := decoder.stdout.read(width * height * 3):
-            yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)
-    assert decoder.returncode == 0
 
 
 @pytest.mark.parametrize(

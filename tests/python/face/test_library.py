@@ -43,7 +43,7 @@ def test_models_in_memory(portrait):
     [
         ({"landmark_model": DETECTOR}, "short_range.tflite is not a face landmark model: it takes"),
         ({"landmark_model": MODELS / "iris_landmark.tflite"}, "iris_landmark.tflite is not a face"),
-        ({"detector_model": MESH}, "face_landmark.tflite is not a short-range face detector"),
+        ({"detector_model": MESH}, "face_landmark.tflite is not a face detector"),
         ({"detector_model": b"not a model" * 9}, "detector_model: "),
         ({"landmark_model": MODELS / "absent.tflite"}, "landmark model: .*absent.tflite: No such"),
         ({"max_faces": 0}, "from 1 to 256, not 0"),
@@ -110,7 +110,7 @@ def test_only_the_header_is_exported_and_only_the_runtimes_are_needed():
     assert set(symbols.split()) == set(re.findall(r"_EXPORT[\s\w*]+\s(Lissom\w+)\(", header))
     dynamic = subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
     needed = set(re.findall(r"Shared library: \[(?:lib)?([^.-]+)", dynamic))
-    assert "c" in needed and needed <= {"c", "m", "dl", "pthread", "stdc++", "gcc_s", "ld"}
+    assert "c" in needed and needed <= {"c", "m", "dl", "pthread", "stdc++", "gcc_s", "ld", "z"}
 
 
 @unsanitized

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lissom/tasks/face_landmarker.h"
+#include "tasks/task_model.h"
+
+namespace lissom {
+
+// The files that a set of options asks for: each from its own option, or else from the bundle, or
+// else the default.
+struct FaceModels {
+  static Result<FaceModels> Open(const FaceLandmarkerOptions& options);
+
+  NamedModel detector;
+  NamedModel mesh;
+  bool detector_is_bundled = false;
+  std::optional<NamedModel> iris;
+  std::optional<NamedModel> blendshapes;
+  std::vector<vision::CanonicalPoint> canonical_face;  // Empty for no transform.
+};
+
+}  // namespace lissom
