@@ -180,17 +180,22 @@ class Case {
 
   void CheckConv(bool is_depthwise) {
     const bool is_pointwise = !is_depthwise && OneIn(3);
-    const auto draw_axis = [&] {
+    const bool is_3x3 = OneIn(3);
+    const auto draw_axis = [&](int32_t max_input) {
+      if (is_3x3 && !is_pointwise) return DrawAxis(3, 1, max_input);
       return DrawAxis(is_pointwise ? 1
                       : OneIn(2)   ? 3
                                    : Between(1, 5),
-                      OneIn(5) ? Between(2, 4) : 1, 7);
+                      OneIn(5) ? Between(2, 4) : 1, max_input);
     };
-    const Window window{draw_axis(), draw_axis()};
+    const Window window{draw_axis(6), draw_axis(OneIn(3) ? 30 : 8)};
     const int32_t multiplier = !is_depthwise || OneIn(2) ? 1
                                : OneIn(2)                ? 4 * Between(1, 2)
                                                          : Between(2, 6);
-    const int32_t inputs = Between(1, is_pointwise ? 80 : multiplier > 1 ? 4 : 13);
+    const int32_t inputs = multiplier == 1 && OneIn(3) ? 4 * Between(1, 3)
+                                                       : Between(1, is_pointwise     ? 80
+                                                                    : multiplier > 1 ? 4
+                                                                                     : 13);
     const int32_t outputs = is_depthwise ? inputs * multiplier : Between(1, 20);
     const int32_t depth = window.y.taps * window.x.taps * (is_depthwise ? 1 : inputs);
     const OutputStage stage = DrawStage(outputs, depth, true);

@@ -16,18 +16,18 @@ LISSOM_INLINE bool IsHalf(const Multiplier& multiplier) {
 
 // The input with the larger scale always has the multiplier 1/2, which needs no rounding. Here that
 // is `a`, and the other two multipliers are at most 1/2.
-[[gnu::noinline]] void AddToHalf(const AddLayer& layer, const int8_t* a, int32_t a_zero_point,
-                                 const int8_t* b, const Addend& addend, int8_t* output,
-                                 const int8_t* end) {
+LISSOM_HOT void AddToHalf(const AddLayer& layer, const int8_t* a, int32_t a_zero_point,
+                          const int8_t* b, const Addend& addend, int8_t* output,
+                          const int8_t* end) {
   // A half has no shift to round with, so it becomes a quarter of twice the value.
   const int32_t extra = addend.multiplier.shift == 0 ? 1 : 0;
   const int32_t unit = 1 << (Addend::kFractionBits + extra);
   const int32_t b_start = -addend.zero_point * unit;
-  const int32_t b_significand = addend.multiplier.significand;
+  const int32_t b_significand = Doubled(addend.multiplier.significand);
   const int32_t b_shift = extra - addend.multiplier.shift;
   const int32_t b_half = 1 << (b_shift - 1);
   const int32_t start = -a_zero_point * (1 << (Addend::kFractionBits - 1));
-  const int32_t significand = layer.multiplier.significand;
+  const int32_t significand = Doubled(layer.multiplier.significand);
   const uint32_t flipped_shift = ~layer.multiplier.shift;
   const int32_t rounding = RoundingOf(layer.zero_point);
   do {

@@ -16,6 +16,14 @@
 // Firmware is built for size, which would otherwise leave calls inside the inner loops.
 #define LISSOM_INLINE [[gnu::always_inline]] inline
 
+// Marks a function that holds an inner loop. When GCC builds for size it does not give registers to
+// inner loops first, which costs a fifth of their speed.
+#if LISSOM_DSP && !defined(__clang__) && defined(__OPTIMIZE_SIZE__)
+#define LISSOM_HOT [[gnu::noinline, gnu::optimize("O2")]]
+#else
+#define LISSOM_HOT [[gnu::noinline]]
+#endif
+
 #if LISSOM_DSP
 #include <arm_acle.h>
 
@@ -29,23 +37,6 @@ LISSOM_INLINE int32_t Load(const int8_t* values) {
 }
 LISSOM_INLINE void Store(int32_t word, int8_t* values) {
   *reinterpret_cast<UnalignedWord*>(values) = word;
-}
-
-// Loads for inner loops, where a compiler's own choice of addresses takes registers that are not
-// free. LoadNext advances the pointer.
-LISSOM_INLINE int32_t LoadNext(const int8_t*& values) {
-  int32_t word;
-  asm volatile("ldr %0, [%1], #4" : "=&r"(word), "+r"(values) : : "memory");
-  return word;
-}
-template <int kShift = 0>
-LISSOM_INLINE int32_t LoadAt(const int8_t* values, int32_t step) {
-  int32_t word;
-  asm volatile("ldr %0, [%1, %2, lsl %3]"
-               : "=r"(word)
-               : "r"(values), "r"(step), "n"(kShift)
-               : "memory");
-  return word;
 }
 
 // The pair that removes a zero point when it is added.
@@ -80,33 +71,28 @@ LISSOM_INLINE int32_t Larger(int32_t a, int32_t b) {
   LISSOM_INLINE void name(int32_t& sum, int32_t a, int32_t b) {               \
     asm volatile(instruction " %0, %1, %2, %0" : "+r"(sum) : "r"(a), "r"(b)); \
   }
-LISSOM_MULTIPLY_ADD(AddBoth, "smlad")
 LISSOM_MULTIPLY_ADD(AddLowLow, "smlabb")
 LISSOM_MULTIPLY_ADD(AddLowHigh, "smlabt")
 LISSOM_MULTIPLY_ADD(AddHighHigh, "smlatt")
 #undef LISSOM_MULTIPLY_ADD
 
-// DoublingHighMultiply, for a significand of at least 2^30. Doubled, it reads as 2^32 too low, and
-// adding the value back makes up for that.
-LISSOM_INLINE int32_t MultiplyHigh(int32_t value, int32_t significand) {
-  int32_t product;
-  asm("smmlar %0, %1, %2, %1"
-      : "=r"(product)
-      : "r"(value), "r"(static_cast<uint32_t>(significand) << 1));
-  return product;
+LISSOM_INLINE int32_t Doubled(int32_t significand) {
+  return static_cast<int32_t>(static_cast<uint32_t>(significand) << 1);
 }
 
-// Shifts by the low byte of `counts`.
-LISSOM_INLINE int32_t ShiftRightByByte(int32_t value, uint32_t counts) {
-  int32_t shifted;
-  asm("asr %0, %1, %2" : "=r"(shifted) : "r"(value), "r"(counts));
-  return shifted;
+// DoublingHighMultiply, for a significand of at least 2^30. Doubled, it reads as 2^32 too low, and
+// adding the value back makes up for that.
+LISSOM_INLINE int32_t MultiplyHigh(int32_t value, int32_t doubled_significand) {
+  int32_t product;
+  asm("smmlar %0, %1, %2, %1" : "=r"(product) : "r"(value), "r"(doubled_significand));
+  return product;
 }
 
 // Saturate<int8_t>((a + b) >> 1), where the sum saturates too.
 LISSOM_INLINE int32_t SaturatedHalfSum(int32_t a, int32_t b) {
   int32_t result;
   asm("ssat %0, #8, %1, asr #1" : "=r"(result) : "r"(__qadd(a, b)));
+  if (result < INT8_MIN || result > INT8_MAX) __builtin_unreachable();
   return result;
 }
 

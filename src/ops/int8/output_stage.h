@@ -44,13 +44,16 @@ int8_t Requantize(int32_t sum, int32_t significand, int32_t shift, int32_t zero_
 // The `rounding` of RequantizeSmall.
 LISSOM_INLINE int32_t RoundingOf(int32_t zero_point) { return 2 * zero_point + 1; }
 
-// Requantize in five instructions, for a negative shift, as nearly all are. The low byte of
-// `flipped_shift` is ~shift: all of the shift but the last bit, which rounds.
-LISSOM_INLINE int8_t RequantizeSmall(int32_t sum, int32_t significand, uint32_t flipped_shift,
-                                     int32_t rounding) {
-  const int32_t product = MultiplyHigh(sum, significand);
+// Whether RequantizeSmall serves four channels.
+LISSOM_INLINE bool AreSmall(const int8_t* shifts) { return (~Load(shifts) & 0x80808080) == 0; }
+
+// Requantize in five instructions, for a negative shift, as nearly all are. `flipped_shift` is
+// ~shift: all of the shift but the last bit, which rounds.
+LISSOM_INLINE int8_t RequantizeSmall(int32_t sum, int32_t doubled_significand,
+                                     uint32_t flipped_shift, int32_t rounding) {
+  const int32_t product = MultiplyHigh(sum, doubled_significand);
   // Taking 1 from a negative product sends its ties away from zero.
-  const int32_t halves = ShiftRightByByte(product + (product >> 31), flipped_shift);
+  const int32_t halves = (product + (product >> 31)) >> flipped_shift;
   return static_cast<int8_t>(SaturatedHalfSum(halves, rounding));
 }
 #endif
@@ -59,7 +62,7 @@ LISSOM_INLINE int8_t RequantizeInline(int32_t sum, int32_t significand, int32_t 
                                       int32_t zero_point) {
 #if LISSOM_DSP
   if (shift < 0) [[likely]]
-    return RequantizeSmall(sum, significand, ~shift, RoundingOf(zero_point));
+    return RequantizeSmall(sum, Doubled(significand), ~shift, RoundingOf(zero_point));
 #endif
   return Requantize(sum, significand, shift, zero_point);
 }

@@ -11,9 +11,10 @@ from support.paths import FULL, ROOT
 pytestmark = pytest.mark.skipif(not board.AVAILABLE, reason="no Arm toolchain or QEMU")
 
 KERNELS = ["dense", "conv", "depthwise", "average pool", "max pool", "add"]
-SOURCES = [ROOT / "tests/firmware/kernel_cases.cc", ROOT / "tests/int8/cases.cc"] + [
+SOURCES = [ROOT / "tests/firmware/kernel_cases.cc", ROOT / "tests/int8/cases.cc"]
+SOURCES += [
     ROOT / f"src/ops/int8/{name}.cc"
-    for name in ["add", "conv", "dense", "depthwise", "dots", "output_stage", "pool"]
+    for name in "add conv dense depthwise depthwise_3x3 dots loops output_stage patch pool tile".split()
 ]
 BUILDS = [(board.M33, "-Os"), (board.M0PLUS, "-Os")]
 if FULL:
