@@ -16,12 +16,15 @@ lissom_expose_headers(${LISSOM_FLATBUFFERS_DIR} flatbuffers)
 
 if(NOT LISSOM_FIRMWARE)
   find_package(Threads REQUIRED)
-  find_path(LISSOM_HIGHWAY_DIR hwy/highway.h NO_CMAKE_FIND_ROOT_PATH
-            HINTS ${LISSOM_FLATBUFFERS_DIR} DOC "Holds hwy/highway.h, version 1.0.3 or later")
+  # Packages for phones use the pinned release, whatever the build machine has.
+  if(NOT LISSOM_MOBILE)
+    find_path(LISSOM_HIGHWAY_DIR hwy/highway.h NO_CMAKE_FIND_ROOT_PATH
+              HINTS ${LISSOM_FLATBUFFERS_DIR} DOC "Holds hwy/highway.h, version 1.0.3 or later")
+  endif()
   if(NOT LISSOM_HIGHWAY_DIR)
     # SOURCE_SUBDIR names a folder with no CMakeLists.txt, so that nothing is built.
     FetchContent_Declare(highway GIT_REPOSITORY https://github.com/google/highway.git
-                         GIT_TAG 1.3.0 GIT_SHALLOW ON SOURCE_SUBDIR hwy)
+                         GIT_TAG 1.4.0 GIT_SHALLOW ON SOURCE_SUBDIR hwy)
     FetchContent_MakeAvailable(highway)
     set(LISSOM_HIGHWAY_DIR ${highway_SOURCE_DIR})
   endif()

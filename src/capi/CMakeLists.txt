@@ -62,3 +62,7 @@ foreach(target tensorflowlite_c tensorflowlite_c_static)
 endforeach()
 lissom_link_c_library(tensorflowlite_c)
 install(TARGETS tensorflowlite_c tensorflowlite_c_static EXPORT lissom)
+
+if(LISSOM_MOBILE)
+  include(mobile.cmake)
+endif()

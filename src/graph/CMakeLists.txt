@@ -1,10 +1,4 @@
-find_package(Protobuf REQUIRED)
-find_package(absl CONFIG REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
-# Sibling folders compile protos and link these libraries too.
-foreach(imported protobuf::libprotobuf protobuf::protoc)
-  set_target_properties(${imported} PROPERTIES IMPORTED_GLOBAL ON)
-endforeach()
+include(LissomGraphDependencies)
 include(LissomProtos)
 
 lissom_layer(graph USES lissom::base absl::status absl::statusor absl::strings

@@ -1,0 +1,20 @@
+# What the stand-ins for the NDK and Xcode share: Zig's Clang, with the libc++ and C library headers
+# that Zig ships, and LLVM's tools. ZIG names the program.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG)
+find_program(CMAKE_AR llvm-ar-19 REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib-19 REQUIRED)
+find_program(CMAKE_STRIP llvm-strip-19 REQUIRED)
+
+# CMake and ccache want a compiler that is one word.
+function(zig_compiler language command flags)
+  set(script ${CMAKE_BINARY_DIR}/zig/${command})
+  file(CONFIGURE OUTPUT ${script} CONTENT "#!/bin/sh\nexec '${ZIG}' ${command} ${flags} -g0 \"$@\"\n" @ONLY)
+  file(CHMOD ${script} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(CMAKE_${language}_COMPILER ${script} PARENT_SCOPE)
+endfunction()
+
+set(CMAKE_FIND_ROOT_PATH ${CMAKE_BINARY_DIR}/zig)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
