@@ -8,6 +8,7 @@
 #include "ops/common/choose.h"
 #include "ops/common/define.h"
 #include "ops/common/window.h"
+#include "ops/mediapipe/params.h"
 #include "ops/mediapipe/raw_options.h"
 
 namespace lissom::ops {
@@ -48,12 +49,7 @@ void ForEachTap(const Window& window, int32_t y, int32_t x, Visit visit) {
 // An image to its windows' maxima and their indices.
 struct MaxPoolingWithArgmax2d {
   static constexpr TypeSet kTypes = {DataType::kFloat32};
-
-  struct Params {
-    Window window;
-    Clamp<float> clamp;
-    LISSOM_FIELDS(window, clamp)
-  };
+  using Params = ArgmaxPoolParams;
 
   static Status Prepare(PrepareContext& context, Params& params) {
     LISSOM_TRY(context.CheckArity(1, 1, 2));

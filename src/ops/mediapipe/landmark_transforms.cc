@@ -7,6 +7,7 @@
 
 #include "ops/common/define.h"
 #include "ops/common/flex_options.h"
+#include "ops/mediapipe/params.h"
 
 namespace lissom::ops {
 namespace {
@@ -33,18 +34,7 @@ Status CheckMatrixInput(const PrepareContext& context) {
 // Points [1, N, 3] to the matrix of the upright box around a subset of them.
 struct Landmarks2TransformMatrix {
   static constexpr TypeSet kTypes = {DataType::kFloat32};
-
-  struct Params {
-    std::span<const int32_t> subset;
-    int32_t left;  // The line from point `left` to point `right` gets the angle `rotation`.
-    int32_t right;
-    float rotation;
-    float width;  // Of the crop, in its own pixels.
-    float height;
-    float scale_x;
-    float scale_y;
-    LISSOM_FIELDS(subset, left, right, rotation, width, height, scale_x, scale_y)
-  };
+  using Params = LandmarksToMatrixParams;
 
   static Status Prepare(PrepareContext& context, Params& params) {
     LISSOM_TRY(context.CheckArity(1, 1, 1));

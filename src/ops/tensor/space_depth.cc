@@ -1,5 +1,7 @@
 // DEPTH_TO_SPACE and SPACE_TO_DEPTH: a square of pixels trades places with one deep pixel.
 
+#include "ops/tensor/space_depth.h"
+
 #include "ops/common/define.h"
 #include "ops/common/element_writer.h"
 #include "ops/common/indexing.h"
@@ -20,17 +22,6 @@ struct BlockOp {
     LISSOM_ENSURE(block > 0 && int64_t{block} * block <= kMaxElements,
                   "block size {} is out of range", block);
     return context.CheckInput(0, context.input(0).type, 4);
-  }
-
-  static StridedCopy DepthToSpaceCopy(const Shape& deep, const Shape& wide, int32_t block) {
-    const int32_t run = deep[3] / block;
-    const int32_t wide_row = StepOf(wide, 1);
-    StridedCopy copy;
-    copy.AddAxis(deep.Product(0, 2), StepOf(deep, 1), int64_t{wide_row} * block);
-    copy.AddAxis(block, run, wide_row);
-    copy.AddAxis(deep[2], deep[3], run);
-    copy.AddAxis(run, 1, 1);
-    return copy;
   }
 };
 

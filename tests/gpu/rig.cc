@@ -1,0 +1,137 @@
+#include "gpu/rig.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace lissom::testing {
+
+ModelFile FileOf(GraphSpec graph, Tensors outputs) {
+  graph.outputs = std::move(outputs);
+  return *ModelFile::Copy(BuildModel({graph}));
+}
+
+ModelFile SmallModel() {
+  RandomGraph g(1, DataType::kFloat32);
+  const int32_t first = g.Conv(g.Input({1, 5, 6, 3}), {.outputs = 8, .taps = {2, 2}});
+  const int32_t second = g.Conv(first, {.outputs = 3});
+  return FileOf(g.graph, {second, g.Node(BuiltinOp::kTanh, {first}, {})});
+}
+
+void FillInputs(Interpreter& interpreter) {
+  std::minstd_rand random(1);
+  for (int index = 0; index < interpreter.input_count(); ++index) {
+    for (float& value : interpreter.input(index).values<float>()) {
+      value = static_cast<float>(random() % 4001) / 1000 - 2;
+    }
+  }
+}
+
+Outputs OutputsOf(Interpreter& interpreter) {
+  Outputs outputs;
+  for (int index = 0; index < interpreter.output_count(); ++index) {
+    const std::span<const float> values = interpreter.output(index).values<float>();
+    outputs.emplace_back(values.begin(), values.end());
+  }
+  return outputs;
+}
+
+Outputs RunOnCpu(const ModelFile& file, bool portable) {
+  const auto interpreter = HostInterpreter::Create(file, {.use_cpu_backend = !portable});
+  EXPECT_OK(interpreter);
+  if (!interpreter.ok()) return {};
+  FillInputs(**interpreter);
+  EXPECT_OK((*interpreter)->Invoke());
+  return OutputsOf(**interpreter);
+}
+
+void ExpectClose(const Outputs& actual, const Outputs& expected, float tolerance) {
+  ASSERT_EQ(actual.size(), expected.size());
+  for (size_t index = 0; index < expected.size(); ++index) {
+    ASSERT_EQ(actual[index].size(), expected[index].size());
+    float largest = 1;
+    for (const float value : expected[index]) {
+      if (std::isfinite(value)) largest = std::max(largest, std::fabs(value));
+    }
+    for (size_t at = 0; at < expected[index].size(); ++at) {
+      // GLSL ES leaves division by zero and roots of negative numbers undefined.
+      if (!std::isfinite(expected[index][at])) continue;
+      if (std::fabs(actual[index][at] - expected[index][at]) <= tolerance * largest) continue;
+      FAIL() << "element " << at << " of output " << index << " is " << actual[index][at]
+             << ", not " << expected[index][at] << "; the largest is " << largest;
+    }
+  }
+}
+
+std::string ReadFile(const std::string& path) {
+  return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+}
+
+void WriteFile(const std::string& path, const std::string& bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+void Gpu::SetUp() {
+  const auto headless = gles::Context::CreateHeadless();
+  ASSERT_OK(headless) << "; scripts/packages/gpu.txt lists a software driver";
+  context = *headless;
+  folder = ::testing::TempDir() + "lissom-gpu-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  context->SetCacheDirectory(folder + "/cache");
+}
+
+void Gpu::TearDown() {
+  if (folder.empty()) return;
+  int shaders = 0;
+  for (const std::string& path : CacheFiles()) {
+    const std::string entry = ReadFile(path);
+    const size_t first = entry.find("#version");
+    if (first == std::string::npos) continue;
+    WriteFile(folder + "/" + std::to_string(shaders++) + ".comp", &entry[first]);
+  }
+  if (shaders != 0) {
+    const std::string command =
+        "cd '" + folder + "' && glslangValidator *.comp >log || { grep -B1 ERROR log; false; }";
+    EXPECT_EQ(std::system(command.c_str()), 0) << "the shaders are in " << folder;
+  }
+  if (!HasFailure()) std::filesystem::remove_all(folder);
+}
+
+std::vector<std::string> Gpu::CacheFiles() const {
+  std::vector<std::string> paths;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder + "/cache", missing)) {
+    if (entry.is_regular_file()) paths.push_back(entry.path());
+  }
+  return paths;
+}
+
+GpuPlan Gpu::ExpectAgrees(const ModelFile& file, const Outputs& expected, Precision precision,
+                          float tolerance, int cpu_nodes) const {
+  const auto created = HostInterpreter::Create(file, OnGpu(precision));
+  EXPECT_OK(created);
+  if (!created.ok()) return {};
+  HostInterpreter& interpreter = **created;
+  EXPECT_OK(interpreter.gpu()->compile_status());
+  const Subgraph& graph = interpreter.main_graph();
+  const GpuPlan plan = interpreter.gpu()->plan(graph);
+  const auto runs = [&](int node) { return graph.node(node).timing != NodeTiming::kFolded; };
+  EXPECT_EQ(std::ranges::count_if(graph.execution_order(), runs) - plan.nodes, cpu_nodes);
+
+  FillInputs(interpreter);
+  EXPECT_OK(interpreter.Invoke());
+  ExpectClose(OutputsOf(interpreter), expected, tolerance);
+  EXPECT_EQ(gles::Scope::Enter(*context)->gl().GetError(), 0U);
+  return plan;
+}
+
+GpuPlan Gpu::ExpectAgrees(const RandomGraph& g, Tensors outputs, int cpu_nodes) const {
+  const ModelFile file = FileOf(g.graph, std::move(outputs));
+  // A half has 11 bits, and a value is rounded to one several times in each layer.
+  const float tolerance = g.precision == Precision::kFull ? 1e-5F : 5e-3F;
+  return ExpectAgrees(file, RunOnCpu(file), g.precision, tolerance, cpu_nodes);
+}
+
+}  // namespace lissom::testing
