@@ -18,15 +18,11 @@ REFUSED = {
     "wiki40b_lm_en": [
         f"Flex{x}" for x in ("RaggedTensorToTensor", "SentencepieceOp", "SentencepieceTokenizeOp")
     ],
-    "tflm_audio_preprocessor": [
-        *("SignalWindow", "SignalFftAutoScale", "SignalRfft", "SignalEnergy", "SignalPCAN"),
-        *(f"SignalFilterBank{x}" for x in ("", "Log", "SpectralSubtraction", "SquareRoot")),
-    ],
 }
 # LiteRT runs MediaPipe's segmentation ops only through XNNPACK, and the attention model's not at
-# all: the face tests hold that one to MediaPipe's landmarks.
+# all: the face tests hold that one to MediaPipe's landmarks. Nor has it the audio front end.
 NEED_XNNPACK = {"mp_hair_segmentation", "selfie_segmentation", "selfie_segmentation_landscape"}
-WITHOUT_PEER = {"face_landmark_with_attention"}
+WITHOUT_PEER = {"face_landmark_with_attention", "tflm_audio_preprocessor"}
 STATEFUL = {
     *("lyra_lyragan", "mww_v2_okay_nabu", "mww_v2_vad"),
     *("tflm_dtln_int8", "tflm_keyword_scrambled", "tflm_mnist_lstm_float"),

@@ -19,6 +19,8 @@ CUSTOM_OPS = {
     "MaxUnpooling2D",
     "Mfcc",
     "Resampler",
+    *("SignalWindow", "SignalFftAutoScale", "SignalRfft", "SignalEnergy", "SignalPCAN"),
+    *(f"SignalFilterBank{x}" for x in ("", "Log", "SpectralSubtraction", "SquareRoot")),
     "TFLite_Detection_PostProcess",
     "TransformLandmarks",
     "TransformTensorBilinear",
