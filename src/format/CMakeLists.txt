@@ -13,3 +13,8 @@ target_include_directories(lissom_format SYSTEM PUBLIC
   $<BUILD_INTERFACE:${LISSOM_GENERATED_DIR}> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/third_party>)
 # Otherwise FlexBuffers refers to a locale object that has a static constructor.
 target_compile_definitions(lissom_format PUBLIC $<BUILD_INTERFACE:FLATBUFFERS_LOCALE_INDEPENDENT=0>)
+
+include(schema_tables.cmake)
+lissom_write_schema_tables(${CMAKE_CURRENT_BINARY_DIR}/schema_tables.inc
+                           ${CMAKE_CURRENT_SOURCE_DIR}/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/options.fbs)
+set_property(SOURCE structure.cc PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
