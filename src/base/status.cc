@@ -8,13 +8,15 @@
 #include "lissom/base/data_type.h"
 #include "lissom/base/shape.h"
 
+#if LISSOM_STATUS_CAPACITY != 0
+
 namespace lissom {
 
 MessageArg::MessageArg(DataType type) : MessageArg(DataTypeName(type)) {}
 
-void Status::CopyText(const Status& other) { std::memcpy(text_, other.text_, size_ + 1U); }
+void Message::CopyText(const Message& other) { std::memcpy(text_, other.text_, size_ + 1U); }
 
-void Status::AppendFormatted(const char* format, const MessageArg* args, size_t count) {
+void Message::AppendFormatted(const char* format, const MessageArg* args, size_t count) {
   for (const char* at = format; *at != '\0'; ++at) {
     if (at[0] == '{' && at[1] == '}' && count > 0) {
       AppendArg(*args++);
@@ -26,7 +28,7 @@ void Status::AppendFormatted(const char* format, const MessageArg* args, size_t 
   }
 }
 
-void Status::AppendArg(const MessageArg& arg) {
+void Message::AppendArg(const MessageArg& arg) {
   switch (arg.kind_) {
     case MessageArg::Kind::kSigned: {
       const auto bits = static_cast<uint64_t>(arg.signed_);
@@ -48,8 +50,8 @@ void Status::AppendArg(const MessageArg& arg) {
   }
 }
 
-void Status::AppendText(std::string_view text) {
-  const size_t taken = std::min(text.size(), kCapacity - size_);
+void Message::AppendText(std::string_view text) {
+  const size_t taken = std::min(text.size(), Status::kCapacity - size_);
   std::copy_n(text.begin(), taken, text_ + size_);
   size_ = static_cast<uint16_t>(size_ + taken);
   text_[size_] = '\0';
@@ -57,7 +59,7 @@ void Status::AppendText(std::string_view text) {
 }
 
 // The C library's formatters are avoided because newlib's link in malloc.
-void Status::AppendInteger(uint64_t magnitude, bool negative) {
+void Message::AppendInteger(uint64_t magnitude, bool negative) {
   char digits[21];
   char* first = std::end(digits);
   do {
@@ -69,7 +71,7 @@ void Status::AppendInteger(uint64_t magnitude, bool negative) {
 }
 
 // Up to six decimals, with an exponent for very large and very small values.
-void Status::AppendReal(double value) {
+void Message::AppendReal(double value) {
   if (std::isnan(value)) return AppendText("NaN");
   if (value < 0) AppendText("-");
   value = std::fabs(value);
@@ -95,3 +97,5 @@ void Status::AppendReal(double value) {
 }
 
 }  // namespace lissom
+
+#endif

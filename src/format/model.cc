@@ -40,10 +40,11 @@ Quantization TensorDef::quantization() const {
   Quantization result;
   result.scales = stored->scale()->data();
   result.scale_count = SizeOf(stored->scale());
-  result.zero_point_count = SizeOf(stored->zero_point());
-  if (result.zero_point_count != 0) result.zero_points = stored->zero_point()->Data();
+  if (SizeOf(stored->zero_point()) != 0) result.zero_points = stored->zero_point()->Data();
+  result.zero_point_per_channel = SizeOf(stored->zero_point()) > 1;
   // Early converters gave a bias the axis of its filter; a vector has only one.
-  result.axis = SizeOf(tensor_->shape()) > 1 ? stored->axis() : 0;
+  const int32_t axis = SizeOf(tensor_->shape()) > 1 ? stored->axis() : 0;
+  result.axis = std::clamp<int32_t>(axis, -1, kMaxRank);
   return result;
 }
 

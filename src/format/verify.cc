@@ -1,7 +1,8 @@
 // Model::Verify: everything that must hold before the accessors may be trusted.
 
-#include <algorithm>
+#include <cstring>
 
+#include "format/structure.h"
 #include "lissom/base/string_tensor.h"
 #include "lissom/format/model.h"
 #include "lissom/format/options.h"
@@ -15,14 +16,10 @@ Status VerifyContainer(Bytes file) {
   LISSOM_ENSURE(file.size() >= 8, "not a .tflite model: it is only {} bytes long", file.size());
   LISSOM_ENSURE(reinterpret_cast<uintptr_t>(file.data()) % Model::kAlignment == 0,
                 "the model's bytes must be aligned to {}", Model::kAlignment);
-  LISSOM_ENSURE(schema::ModelBufferHasIdentifier(file.data()),
+  LISSOM_ENSURE(std::memcmp(file.data() + 4, schema::ModelIdentifier(), 4) == 0,
                 "not a .tflite model: the TFL3 identifier is missing");
-  // Bytes past FlatBuffers' own limit can only be trailing buffers.
-  const size_t size = std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  constexpr int kMaxDepth = 16;
   constexpr int kMaxTables = 8 * kMaxTensors;
-  flatbuffers::Verifier verifier(file.data(), size, kMaxDepth, kMaxTables);
-  LISSOM_ENSURE(schema::VerifyModelBuffer(verifier),
+  LISSOM_ENSURE(HasModelStructure(file, kMaxTables),
                 "the model is truncated or corrupt: its {} bytes are not a valid FlatBuffer",
                 file.size());
   return OkStatus();
@@ -146,18 +143,19 @@ class ContentVerifier {
   }
 
   Status CheckQuantization(const TensorDef& tensor) {
+    const schema::Quantization* stored = tensor.raw().quantization();
+    const int scales = stored != nullptr ? SizeOf(stored->scale()) : 0;
+    if (scales == 0) return OkStatus();
+    LISSOM_TRY(CountEntries(static_cast<size_t>(scales)));
+    const int zero_points = SizeOf(stored->zero_point());
+    LISSOM_ENSURE(zero_points <= 1 || zero_points == scales, "it has {} scales but {} zero points",
+                  scales, zero_points);
     const Quantization quantization = tensor.quantization();
-    LISSOM_TRY(CountEntries(static_cast<size_t>(quantization.scale_count)));
-    LISSOM_ENSURE(quantization.zero_point_count <= 1 ||
-                      quantization.zero_point_count == quantization.scale_count,
-                  "it has {} scales but {} zero points", quantization.scale_count,
-                  quantization.zero_point_count);
     if (!quantization.per_channel()) return OkStatus();
     const Shape shape = tensor.shape();
     LISSOM_ENSURE(quantization.axis >= 0 && quantization.axis < shape.rank() &&
                       shape[quantization.axis] == quantization.scale_count,
-                  "its {} scales do not match axis {} of shape {}", quantization.scale_count,
-                  quantization.axis, shape);
+                  "its {} scales do not match axis {} of shape {}", scales, stored->axis(), shape);
     return OkStatus();
   }
 

@@ -1,47 +1,65 @@
 #include "lissom/micro/arena_allocator.h"
 
 #include <algorithm>
-#include <memory>
+#include <new>
 
 namespace lissom {
+namespace {
 
-ArenaAllocator::ArenaAllocator(std::span<uint8_t> buffer) {
-  void* first = buffer.data();
-  size_t bytes = buffer.size();
-  if (std::align(kGranule, kGranule, first, bytes) == nullptr) return;
-  begin_ = static_cast<uint8_t*>(first);
-  gaps_ = new (first) Gap{nullptr, bytes - bytes % kGranule};
+// Of a buffer or a block, so that the sum of two fits 32 bits.
+constexpr size_t kMaxBytes = (size_t{1} << 31) - 2 * ArenaAllocator::kAlignment;
+
+}  // namespace
+
+ArenaAllocator::ArenaAllocator(std::span<uint8_t> buffer)
+    : buffer_(buffer.data()),
+      capacity_(static_cast<uint32_t>(std::min(buffer.size(), kMaxBytes - 1))),
+      top_(static_cast<uint32_t>(-reinterpret_cast<uintptr_t>(buffer_) % kAlignment)) {}
+
+uint32_t ArenaAllocator::BlockBytes(size_t bytes) {
+  return static_cast<uint32_t>(RoundUp(std::clamp<size_t>(bytes, 1, kMaxBytes), kAlignment));
 }
 
-size_t ArenaAllocator::BlockBytes(size_t bytes) {
-  return RoundUp(std::clamp<size_t>(bytes, 1, SIZE_MAX - kGranule), kGranule);
+ArenaAllocator::Gap& ArenaAllocator::GapAt(uint32_t offset) const {
+  return *std::launder(reinterpret_cast<Gap*>(buffer_ + offset));
 }
 
 void* ArenaAllocator::Allocate(size_t bytes, size_t /*alignment*/) {
-  bytes = BlockBytes(bytes);
-  for (Gap** link = &gaps_; *link != nullptr; link = &(*link)->next) {
-    const Gap gap = **link;
-    if (gap.bytes < bytes) continue;
-    auto* block = reinterpret_cast<uint8_t*>(*link);
-    *link = gap.bytes == bytes ? gap.next : new (block + bytes) Gap{gap.next, gap.bytes - bytes};
-    peak_bytes_ = std::max(peak_bytes_, static_cast<size_t>(block - begin_) + bytes);
-    return block;
+  const uint32_t size = BlockBytes(bytes);
+  for (uint32_t* link = &gaps_; *link != kNone; link = &GapAt(*link).next) {
+    const uint32_t offset = *link;
+    const Gap gap = GapAt(offset);
+    if (gap.bytes < size) continue;
+    *link = gap.bytes == size ? gap.next : offset + size;
+    if (gap.bytes != size) new (buffer_ + offset + size) Gap{gap.next, gap.bytes - size};
+    return buffer_ + offset;
   }
-  return nullptr;
+  needed_ = std::max(needed_, top_ + size);
+  if (top_ + size > capacity_) return nullptr;
+  return buffer_ + std::exchange(top_, top_ + size);
 }
 
 void ArenaAllocator::Free(void* block, size_t bytes) {
-  const auto merge_with_next = [](Gap* gap) {
-    if (reinterpret_cast<uint8_t*>(gap) + gap->bytes != reinterpret_cast<uint8_t*>(gap->next))
-      return;
-    *gap = {gap->next->next, gap->bytes + gap->next->bytes};
-  };
-  Gap* previous = nullptr;
-  Gap** link = &gaps_;
-  for (; *link != nullptr && *link < block; link = &(*link)->next) previous = *link;
-  *link = new (block) Gap{*link, BlockBytes(bytes)};
-  merge_with_next(*link);
-  if (previous != nullptr) merge_with_next(previous);
+  auto begin = static_cast<uint32_t>(static_cast<uint8_t*>(block) - buffer_);
+  uint32_t end = begin + BlockBytes(bytes);
+  // Takes in the gaps that touch the block, and stops at the first one past it.
+  uint32_t* link = &gaps_;
+  while (*link <= end) {
+    const Gap gap = GapAt(*link);
+    if (*link + gap.bytes < begin) {
+      link = &GapAt(*link).next;
+      continue;
+    }
+    begin = std::min(begin, *link);
+    end = std::max(end, *link + gap.bytes);
+    *link = gap.next;
+  }
+  if (end == top_) {
+    top_ = begin;
+  } else {
+    new (buffer_ + begin) Gap{*link, end - begin};
+    *link = begin;
+  }
 }
 
 }  // namespace lissom

@@ -50,6 +50,17 @@ Result<int32_t> ResourceTable::FindOrAdd(const Resource::Key& key) {
   return static_cast<int32_t>(resources_.size() - 1);
 }
 
+void ResourceTable::Reset() {
+  for (Resource& resource : resources_) {
+    if (resource.key.kind == Resource::Kind::kInitialization) resource.initialized = false;
+    const Tensor& value = resource.values.view;
+    if (resource.key.kind == Resource::Kind::kVariable && value.bytes != 0) {
+      if (value.type == DataType::kString) resource.initialized = false;
+      std::memset(value.data, 0, value.bytes);
+    }
+  }
+}
+
 Result<Resource*> ResourceTable::Get(int32_t id, Resource::Kind kind) {
   LISSOM_ENSURE(id >= 0 && static_cast<size_t>(id) < resources_.size(),
                 "resource {} does not exist", id);

@@ -10,17 +10,19 @@ namespace lissom {
 struct alignas(int64_t) BlockHeader {
   void* next;
   size_t bytes;
+  LISSOM_LAYOUT(next, bytes)
 };
 
 // Zeroed memory aligned for int64_t, or null.
-inline void* AllocateBlock(Allocator& allocator, void*& list, size_t bytes) {
-  const size_t total = sizeof(BlockHeader) + bytes;
-  void* block = allocator.Allocate(total, alignof(BlockHeader));
+inline void* AllocateBlock(Allocator& allocator, void*& list, Footprint size) {
+  constexpr Footprint kHeader = FootprintOf<BlockHeader>();
+  const Footprint total = kHeader + size;
+  void* block = allocator.AllocateRecords(total);
   if (block == nullptr) return nullptr;
   BlockHeader* header =
-      std::construct_at(static_cast<BlockHeader*>(block), BlockHeader{list, total});
+      std::construct_at(static_cast<BlockHeader*>(block), BlockHeader{list, total.bytes});
   list = header;
-  return std::memset(header + 1, 0, bytes);
+  return std::memset(header + 1, 0, size.bytes);
 }
 
 inline void FreeBlocks(Allocator& allocator, void*& list) {

@@ -38,8 +38,8 @@ Status NodeContext::RequireVariable(int input_index) {
   return OkStatus();
 }
 
-void* NodeContext::AllocateParams(size_t bytes) {
-  return AllocateBlock(allocator(), graph_.nodes_[index_].blocks, bytes);
+void* NodeContext::AllocateParams(Footprint size) {
+  return AllocateBlock(allocator(), graph_.nodes_[index_].blocks, size);
 }
 
 Status NodeContext::AllocateOutput(int index, const Shape& shape, size_t bytes) {

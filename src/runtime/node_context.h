@@ -25,7 +25,7 @@ class NodeContext final : public PrepareContext, public OpServices {
   OperatorDef def() const override { return graph_def().op(index_); }
   SubgraphDef graph_def() const override { return graph_.def(); }
   OpServices& services() override { return *this; }
-  void* AllocateParams(size_t bytes) override;
+  void* AllocateParams(Footprint size) override;
 
   Status AllocateOutput(int index, const Shape& shape, size_t bytes) override;
   Result<CallableGraph*> subgraph(int index) override;

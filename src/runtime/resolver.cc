@@ -47,7 +47,7 @@ Status CheckOpsAvailable(const Model& model, const Resolver& resolver) {
     const Status item = Describe(id);
     if (status.ok()) {
       status = NotFound("the model needs ops that are not registered: {}", item.message());
-    } else if (!Lists(status.message(), item.message())) {
+    } else if (Status::kCapacity != 0 && !Lists(status.message(), item.message())) {
       status.Append(", {}", item.message());
     }
   });

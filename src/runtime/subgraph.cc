@@ -16,9 +16,15 @@ namespace {
 // Stands in `producer` for the graph's inputs while the data flow is checked.
 constexpr int32_t kCaller = -2;
 
-bool IsAligned(const void* data, DataType type) {
-  const size_t alignment = std::clamp<size_t>(BytesPerElement(type), 1, alignof(int64_t));
-  return reinterpret_cast<uintptr_t>(data) % alignment == 0;
+bool IsAligned(uintptr_t address, DataType type) {
+  return address % std::clamp<size_t>(BytesPerElement(type), 1, alignof(int64_t)) == 0;
+}
+
+void PointAtHost(Tensor& tensor, void* data) {
+  tensor.data = data;
+#ifndef LISSOM_FIRMWARE
+  tensor.device = {};
+#endif
 }
 
 }  // namespace
@@ -28,6 +34,7 @@ Subgraph::Subgraph(Interpreter& interpreter, int index)
       index_(index),
       tensors_(allocator()),
       states_(allocator()),
+      capacities_(allocator()),
       nodes_(allocator()),
       order_(allocator()),
       steps_(allocator()),
@@ -68,6 +75,10 @@ Status Subgraph::Load(const Resolver& resolver) {
     }
   }
   for (int index = 0; index < tensor_count(); ++index) LISSOM_TRY(LoadTensor(index));
+  for (Node& node : nodes_) {
+    if (node.op->select == nullptr) continue;
+    node.op = node.op->select({tensors_.begin(), node.inputs, node.outputs});
+  }
   LISSOM_TRY(CheckDataFlow());
   LinkProducers();
   ResetVariables();
@@ -96,7 +107,9 @@ Status Subgraph::LoadTensor(int index) {
   }
   state.role = TensorRole::kConstant;
   if (is_string || stored.is_sparse()) tensor.bytes = data.size();
-  if (IsAligned(data.data(), is_string ? DataType::kInt32 : tensor.type)) {
+  // Counted from the file's start, so that the memory needed does not depend on where it lies.
+  const auto offset = static_cast<uintptr_t>(data.data() - interpreter_.model().bytes().data());
+  if (data.empty() || IsAligned(offset, is_string ? DataType::kInt32 : tensor.type)) {
     tensor.data = const_cast<uint8_t*>(data.data());
   } else {
     LISSOM_TRY(Own(index, tensor.shape, tensor.bytes));
@@ -136,32 +149,39 @@ void Subgraph::LinkProducers() {
   }
 }
 
-void Subgraph::ReleaseNode(int node) {
-  if (nodes_[node].op != nullptr && nodes_[node].op->release != nullptr) {
-    NodeContext context(*this, node, false);
-    nodes_[node].op->release(context);
+void Subgraph::ReleaseNode(int index) {
+  Node& node = nodes_[index];
+  if (node.op == nullptr) return;
+  if (node.params != nullptr && node.op->params_bytes != 0) {
+    allocator().Free(node.params, node.op->params_bytes);
   }
-  FreeBlocks(allocator(), nodes_[node].blocks);
+  if (node.op->release != nullptr) {
+    NodeContext context(*this, index, false);
+    node.op->release(context);
+  }
+  FreeBlocks(allocator(), node.blocks);
 }
 
 Status Subgraph::Own(int tensor, const Shape& shape, size_t bytes) {
   TensorState& state = states_[tensor];
   LISSOM_ENSURE(!state.is_bound, "tensor {} is bound to a buffer, so it needs a fixed shape",
                 tensor);
-  OwnedTensor owned{tensors_[tensor], state.capacity};
+  LISSOM_TRY(capacities_.Resize(tensors_.size()));
+  OwnedTensor owned{tensors_[tensor], capacities_[tensor]};
   LISSOM_TRY(owned.Allocate(allocator(), owned.view.type, shape, bytes));
-  if (shape != tensors_[tensor].shape) state.resized_at = ++shape_clock_;
+  if (shape != tensors_[tensor].shape) state.is_resized = true;
   tensors_[tensor] = owned.view;
-  state.capacity = owned.capacity;
+  capacities_[tensor] = owned.capacity;
   return OkStatus();
 }
 
 void Subgraph::Disown(int tensor) {
   TensorState& state = states_[tensor];
   if (state.is_bound) return;
-  if (state.capacity != 0) allocator().Free(tensors_[tensor].data, state.capacity);
+  if (!capacities_.empty() && capacities_[tensor] != 0) {
+    allocator().Free(tensors_[tensor].data, std::exchange(capacities_[tensor], 0));
+  }
   tensors_[tensor].data = nullptr;
-  state.capacity = 0;
   state.is_loaded = false;
 }
 
@@ -218,10 +238,12 @@ Status Subgraph::WriteInput(int index, const Tensor& value) {
   return OkStatus();
 }
 
-Status Subgraph::Bind(int tensor) {
+Status Subgraph::Bind(int tensor, size_t capacity) {
   const bool is_port = std::ranges::count(inputs(), tensor) + std::ranges::count(outputs(), tensor);
   LISSOM_ENSURE(is_port && role(tensor) == TensorRole::kActivation,
                 "tensor {} is not an input or output of fixed shape", tensor);
+  LISSOM_TRY(capacities_.Resize(tensors_.size()));
+  capacities_[tensor] = capacity;
   if (!states_[tensor].is_bound) prepared_ = false;
   states_[tensor].is_bound = true;
   return OkStatus();
@@ -230,27 +252,36 @@ Status Subgraph::Bind(int tensor) {
 Status Subgraph::BindHostBuffer(int tensor, void* data, size_t bytes) {
   LISSOM_ENSURE(tensor >= 0 && tensor < tensor_count(), "tensor {} is out of range", tensor);
   Tensor& view = tensors_[tensor];
-  LISSOM_ENSURE(data != nullptr && IsAligned(data, view.type),
+  LISSOM_ENSURE(data != nullptr && IsAligned(reinterpret_cast<uintptr_t>(data), view.type),
                 "the buffer for tensor {} is null or misaligned", tensor);
   LISSOM_ENSURE(!prepared_ || bytes >= view.bytes, "tensor {} needs {} bytes, the buffer has {}",
                 tensor, view.bytes, bytes);
-  LISSOM_TRY(Bind(tensor));
+  LISSOM_TRY(Bind(tensor, bytes));
   if (view.device) prepared_ = false;
-  view.data = data;
-  view.device = {};
-  states_[tensor].capacity = bytes;
+  PointAtHost(view, data);
   return OkStatus();
 }
 
 Status Subgraph::BindDeviceBuffer(int tensor, DeviceBuffer buffer) {
   LISSOM_ENSURE(buffer, "no device buffer was given for tensor {}", tensor);
-  LISSOM_TRY(Bind(tensor));
+#ifdef LISSOM_FIRMWARE
+  return Unsupported("firmware has no device buffers");
+#else
+  LISSOM_TRY(Bind(tensor, SIZE_MAX));
   if (!tensors_[tensor].device) prepared_ = false;
   tensors_[tensor].data = nullptr;
   tensors_[tensor].device = buffer;
-  states_[tensor].capacity = SIZE_MAX;
   has_device_tensors_ = true;
   return OkStatus();
+#endif
+}
+
+void Subgraph::Unbind(int tensor) {
+  if (!is_bound(tensor)) return;
+  PointAtHost(tensors_[tensor], nullptr);
+  states_[tensor].is_bound = false;
+  capacities_[tensor] = 0;
+  prepared_ = false;
 }
 
 }  // namespace lissom

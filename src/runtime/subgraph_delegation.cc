@@ -25,7 +25,7 @@ Status Subgraph::ReplaceNodes(Indices nodes, PartitionHandler& handler) {
   LISSOM_TRY(partitioner.Split(owners, 2));
 
   const auto store = [&](Indices indices) -> Result<Indices> {
-    void* block = AllocateBlock(allocator(), added_node_blocks_, indices.size_bytes());
+    void* block = AllocateBlock(allocator(), added_node_blocks_, {indices.size_bytes()});
     if (block == nullptr) return OutOfMemory(indices.size_bytes());
     CopyBytes(block, indices.data(), indices.size_bytes());
     return Indices(static_cast<const int32_t*>(block), indices.size());

@@ -1,6 +1,7 @@
 // Choosing what runs each node, and where each tensor lives.
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "lissom/runtime/interpreter.h"
@@ -8,10 +9,25 @@
 #include "runtime/partitioner.h"
 
 namespace lissom {
+namespace {
+
+// Stands for an offset in an arena that is not yet allocated. Never null.
+void* Placeholder(size_t offset) { return std::bit_cast<void*>(offset + 1); }
+
+void Resolve(void*& pointer, void* arena) {
+  if (pointer == nullptr) return;
+  const size_t offset = std::bit_cast<size_t>(pointer) - 1;
+  pointer = arena != nullptr ? static_cast<char*>(arena) + offset : nullptr;
+}
+
+}  // namespace
 
 Status Subgraph::ChooseSteps() {
   const std::span<Backend* const> backends = interpreter_.options_.backends;
-  if (backends.empty()) return AddSteps({order_, {}, {}}, nullptr);
+  if (kIsFirmware || backends.empty()) {
+    for (const int32_t node : order_) LISSOM_TRY(KeepInputs(node));
+    return OkStatus();
+  }
 
   // Owner 0 is the portable ops; owner n is backend n - 1.
   Array<int8_t> owners(allocator());
@@ -57,9 +73,7 @@ Status Subgraph::AddSteps(const Partition& partition, Backend* backend) {
   }
   for (const int32_t node : partition.nodes) {
     if (nodes_[node].timing == NodeTiming::kFolded) continue;
-    for (const int32_t tensor : nodes_[node].inputs) {
-      if (tensor != kNoTensor && is_constant(tensor)) LISSOM_TRY(LoadConstant(tensor, true));
-    }
+    LISSOM_TRY(KeepInputs(node));
     Step step;
     step.node = node;
     LISSOM_TRY(steps_.Append(step));
@@ -67,78 +81,119 @@ Status Subgraph::AddSteps(const Partition& partition, Backend* backend) {
   return OkStatus();
 }
 
-Status Subgraph::PlanArena() {
-  const auto step_count = static_cast<int32_t>(steps_.size());
+// A portable op reads its constants in every inference.
+Status Subgraph::KeepInputs(int node) {
+  if (nodes_[node].timing == NodeTiming::kFolded) return OkStatus();
+  for (const int32_t tensor : nodes_[node].inputs) {
+    if (tensor != kNoTensor && is_constant(tensor)) LISSOM_TRY(LoadConstant(tensor, true));
+  }
+  return OkStatus();
+}
+
+// Leaves a Placeholder in each pointer that belongs in the arena, and returns the arena's size.
+Result<size_t> Subgraph::PlaceBuffers() {
   Array<BufferUse> uses(allocator());
   Array<int32_t> use_of_tensor(allocator());
   LISSOM_TRY(use_of_tensor.Resize(tensors_.size(), -1));
-  const auto touch = [&](Indices tensors, int32_t step) -> Status {
+  // The graphs that loops call pass some inputs on unchanged.
+  const bool is_compact = interpreter_.options_.compact && index_ == 0;
+
+  // The first pass counts the buffers, and the second describes them.
+  int32_t tensor_uses = 0;
+  const auto touch = [&](Indices tensors, int32_t at) {
     for (const int32_t tensor : tensors) {
-      if (tensor == kNoTensor || role(tensor) != TensorRole::kActivation) continue;
-      const size_t bytes = tensors_[tensor].bytes;
-      if (states_[tensor].is_bound) {
-        LISSOM_ENSURE(bytes <= states_[tensor].capacity,
-                      "tensor {} needs {} bytes, but the buffer bound to it has {}", tensor, bytes,
-                      states_[tensor].capacity);
-      } else if (use_of_tensor[tensor] != -1) {
-        uses[use_of_tensor[tensor]].last = step;
-      } else {
-        use_of_tensor[tensor] = static_cast<int32_t>(uses.size());
-        LISSOM_TRY(uses.Append({bytes, step, step}));
+      if (tensor == kNoTensor || !is_planned(tensor)) continue;
+      if (use_of_tensor[tensor] == -1) use_of_tensor[tensor] = tensor_uses++;
+      if (uses.empty()) continue;
+      BufferUse& use = uses[use_of_tensor[tensor]];
+      use.bytes = tensors_[tensor].bytes;
+      use.first = std::min(use.first, at);
+      use.last = at;
+    }
+  };
+  for (const bool counting : {true, false}) {
+    size_t next_scratch = counting ? 0 : tensor_uses;
+    touch(inputs(), 0);
+    for (int32_t index = 0; index < step_count(); ++index) {
+      const Step current = step(index);
+      if (!kIsFirmware && current.kernel != nullptr) {
+        touch(Indices(step_tensors_).subspan(current.first_tensor, current.tensor_count), index);
+      } else if (nodes_[current.node].timing != NodeTiming::kFolded) {
+        touch(nodes_[current.node].inputs, index);
+        touch(nodes_[current.node].outputs, index);
       }
+      if (ScratchBytes(index) == 0) continue;
+      if (!counting) uses[next_scratch] = {ScratchBytes(index), index, index};
+      ++next_scratch;
     }
-    return OkStatus();
-  };
-  const auto scratch_bytes = [&](const Step& step) -> size_t {
-    if (step.kernel != nullptr) return step.kernel->scratch_bytes();
-    return nodes_[step.node].timing == NodeTiming::kStatic ? nodes_[step.node].scratch_bytes : 0;
-  };
-
-  LISSOM_TRY(touch(inputs(), 0));
-  for (int32_t index = 0; index < step_count; ++index) {
-    const Step& step = steps_[index];
-    if (step.kernel != nullptr) {
-      LISSOM_TRY(
-          touch(Indices(step_tensors_).subspan(step.first_tensor, step.tensor_count), index));
-    } else {
-      LISSOM_TRY(touch(nodes_[step.node].inputs, index));
-      LISSOM_TRY(touch(nodes_[step.node].outputs, index));
-    }
+    // Inputs stay alive too, so that a caller may invoke again without writing them again.
+    if (!is_compact) touch(inputs(), step_count());
+    touch(outputs(), step_count());
+    if (counting) LISSOM_TRY(uses.Resize(tensor_uses + next_scratch, {.first = INT32_MAX}));
   }
-  // Inputs stay alive too, so that a caller may invoke again without writing them again.
-  LISSOM_TRY(touch(inputs(), step_count));
-  LISSOM_TRY(touch(outputs(), step_count));
-  size_t next_scratch = uses.size();
-  for (int32_t index = 0; index < step_count; ++index) {
-    const size_t bytes = scratch_bytes(steps_[index]);
-    if (bytes != 0) LISSOM_TRY(uses.Append({bytes, index, index}));
+  for (int32_t index = 0; is_compact && !has_steps() && index < step_count(); ++index) {
+    const Node& node = nodes_[order_[index]];
+    if (node.timing != NodeTiming::kStatic || node.overlap_lead == 0) continue;
+    const int32_t input = use_of_tensor[node.inputs[0]];
+    const int32_t output = use_of_tensor[node.outputs[0]];
+    if (input == -1 || output == -1 || uses[input].last != index) continue;
+    uses[output].overwrites = input;
+    uses[output].lead = std::min<size_t>(node.overlap_lead, uses[output].bytes);
   }
 
-  const size_t alignment = allocator().tensor_alignment();
-  LISSOM_ASSIGN(const size_t total, PlanMemory(uses, alignment, allocator()));
+  LISSOM_ASSIGN(const size_t total, PlanMemory(uses, allocator().tensor_alignment(), allocator()));
+  for (int tensor = 0; tensor < tensor_count(); ++tensor) {
+    if (!is_planned(tensor)) continue;
+    const int32_t use = use_of_tensor[tensor];
+    tensors_[tensor].data = use != -1 ? Placeholder(uses[use].offset) : nullptr;
+  }
+  for (int32_t index = 0, next = tensor_uses; index < step_count(); ++index) {
+    if (ScratchBytes(index) != 0) ScratchOf(index) = Placeholder(uses[next++].offset);
+  }
+  return total;
+}
+
+size_t Subgraph::ScratchBytes(int index) const {
+  const Step current = step(index);
+  if (!kIsFirmware && current.kernel != nullptr) return current.kernel->scratch_bytes();
+  const Node& node = nodes_[current.node];
+  return node.timing == NodeTiming::kStatic ? node.scratch_bytes : 0;
+}
+
+void*& Subgraph::ScratchOf(int index) {
+  if (has_steps() && steps_[index].kernel != nullptr) return steps_[index].scratch;
+  return nodes_[step(index).node].scratch;
+}
+
+Status Subgraph::PlanArena() {
+  for (int tensor = 0; tensor < tensor_count(); ++tensor) {
+    LISSOM_ENSURE(!states_[tensor].is_bound || role(tensor) != TensorRole::kActivation ||
+                      tensors_[tensor].bytes <= capacities_[tensor],
+                  "tensor {} needs {} bytes, but the buffer bound to it has {}", tensor,
+                  tensors_[tensor].bytes, capacities_[tensor]);
+  }
+  // The planner's working memory is freed by now, so the arena can take its place.
+  LISSOM_ASSIGN(const size_t total, PlaceBuffers());
   // At least one byte, so that even empty tensors have an address.
-  arena_ = allocator().Allocate(std::max<size_t>(total, 1), alignment);
+  arena_ = allocator().Allocate(std::max<size_t>(total, 1), allocator().tensor_alignment());
+  for (int tensor = 0; tensor < tensor_count(); ++tensor) {
+    if (!is_planned(tensor)) continue;
+    Resolve(tensors_[tensor].data, arena_);
+    if (states_[tensor].is_input && arena_ != nullptr) {
+      std::memset(tensors_[tensor].data, 0, tensors_[tensor].bytes);
+    }
+  }
+  for (int index = 0; index < step_count(); ++index) {
+    if (ScratchBytes(index) != 0) Resolve(ScratchOf(index), arena_);
+  }
   if (arena_ == nullptr) return OutOfMemory(total);
   arena_bytes_ = total;
-  char* const base = static_cast<char*>(arena_);
-  for (int tensor = 0; tensor < tensor_count(); ++tensor) {
-    if (use_of_tensor[tensor] == -1) continue;
-    tensors_[tensor].data = base + uses[use_of_tensor[tensor]].offset;
-  }
-  for (Step& step : steps_) {
-    if (scratch_bytes(step) == 0) continue;
-    (step.kernel != nullptr ? step.scratch : nodes_[step.node].scratch) =
-        base + uses[next_scratch++].offset;
-  }
-  for (const int32_t tensor : inputs()) {
-    if (use_of_tensor[tensor] != -1) std::memset(tensors_[tensor].data, 0, tensors_[tensor].bytes);
-  }
   return OkStatus();
 }
 
 void Subgraph::ReleasePlan() {
   for (const Step& step : steps_) {
-    if (step.kernel != nullptr) step.kernel->Destroy();
+    if (!kIsFirmware && step.kernel != nullptr) step.kernel->Destroy();
   }
   steps_.Clear();
   step_tensors_.Clear();

@@ -1,6 +1,7 @@
 // Shape inference and constant folding.
 
 #include <algorithm>
+#include <cstring>
 
 #include "lissom/runtime/interpreter.h"
 #include "runtime/block_list.h"
@@ -9,6 +10,9 @@
 
 namespace lissom {
 namespace {
+
+// A compact plan folds results up to this size, which covers shapes and indices.
+constexpr size_t kMaxCompactFold = 64;
 
 template <typename Predicate>
 bool AnyTensor(Indices tensors, Predicate predicate) {
@@ -28,8 +32,10 @@ Status Subgraph::Prepare() {
   for (const int32_t tensor : outputs()) {
     if (is_constant(tensor)) LISSOM_TRY(LoadConstant(tensor, /*keep=*/true));
   }
+  has_dynamic_tensors_ = false;
   for (int tensor = 0; tensor < tensor_count(); ++tensor) {
     if (role(tensor) == TensorRole::kFolded && !states_[tensor].is_kept) Disown(tensor);
+    if (role(tensor) == TensorRole::kDynamic) has_dynamic_tensors_ = true;
   }
   LISSOM_TRY(PlanArena());
   prepared_ = true;
@@ -59,7 +65,7 @@ Status Subgraph::PrepareNode(int index) {
   };
   node.timing = NodeTiming::kStatic;
   node.needs_values = false;
-  node.prepared_at = 0;
+  node.is_prepared = false;
   const bool postponed = AnyTensor(node.inputs, lacks_shape);
   if (!postponed) {
     const Status status = CallPrepare(index, false);
@@ -74,8 +80,10 @@ Status Subgraph::PrepareNode(int index) {
   const bool inputs_known =
       node.op->has(kReadsShapesOnly) ||
       !AnyTensor(node.inputs, [&](int32_t tensor) { return !is_constant(tensor); });
-  const bool outputs_free = !AnyTensor(
-      node.outputs, [&](int32_t tensor) { return is_dynamic(tensor) || states_[tensor].is_bound; });
+  const bool outputs_free = !AnyTensor(node.outputs, [&](int32_t tensor) {
+    return is_dynamic(tensor) || states_[tensor].is_bound ||
+           (interpreter_.options_.compact && tensors_[tensor].bytes > kMaxCompactFold);
+  });
   // Only Lissom's own ops are known to be pure.
   const bool is_pure = node.op->has(kStandard) && !node.op->has(kStateful);
   if (interpreter_.options_.fold_constants && is_pure && inputs_known && outputs_free) {
@@ -88,21 +96,29 @@ Status Subgraph::CallPrepare(int index, bool during_inference) {
   Node& node = nodes_[index];
   const Op& op = *node.op;
   NodeContext context(*this, index, during_inference);
-  node.prepared_at = 0;
+  node.is_prepared = false;
   FreeBlocks(allocator(), node.blocks);
-  node.params = context.AllocateParams(op.params_bytes);
-  if (node.params == nullptr) return OutOfMemory(op.params_bytes);
+  if (node.params == nullptr) {
+    // An empty struct needs an address, but no memory.
+    node.params = op.params_bytes == 0
+                      ? this
+                      : allocator().AllocateRecords({op.params_bytes, op.firmware_params_bytes});
+    if (node.params == nullptr) return OutOfMemory(op.params_bytes);
+  }
+  std::memset(node.params, 0, op.params_bytes);
   if (context.has_input(op.typed_input) && !op.types.Contains(context.input(op.typed_input).type)) {
     return Unsupported("{} input is not supported", context.input(op.typed_input).type);
   }
   LISSOM_TRY(op.prepare(context, node.params));
   node.scratch_bytes = context.scratch_bytes();
+  const size_t lead = context.overlap_lead();
+  node.overlap_lead = lead >> Node::kLeadBits == 0 ? static_cast<uint32_t>(lead) : 0;
   node.scratch = nullptr;
   if (during_inference && node.scratch_bytes != 0) {
-    node.scratch = context.AllocateParams(node.scratch_bytes);
+    node.scratch = context.AllocateParams({node.scratch_bytes});
     if (node.scratch == nullptr) return OutOfMemory(node.scratch_bytes);
   }
-  node.prepared_at = shape_clock_;
+  node.is_prepared = true;
   return OkStatus();
 }
 
@@ -147,9 +163,9 @@ Status Subgraph::LoadConstant(int tensor, bool keep) {
   TensorState& state = states_[tensor];
   if (state.role == TensorRole::kFolded && !state.is_loaded) {
     if (!state.is_lazy) return FailedPrecondition("constant {} has been freed", tensor);
-    LISSOM_TRY(Annotate(state.producer, RunFolded(state.producer)));
+    LISSOM_TRY(Annotate(producer(tensor), RunFolded(producer(tensor))));
   }
-  state.is_kept |= keep;
+  if (keep) state.is_kept = true;
   return OkStatus();
 }
 

@@ -73,7 +73,7 @@ TEST(ArenaAllocator, MergesFreedBlocksInAnyOrder) {
   for (size_t bytes = 1; void* block = arena.Allocate(bytes, 8); bytes = 1 + random() % 99) {
     std::ranges::fill(blocks.emplace_back(static_cast<uint8_t*>(block), bytes), bytes);
   }
-  EXPECT_GT(arena.peak_bytes(), sizeof(buffer) - 112);
+  EXPECT_GT(arena.needed_bytes(), sizeof(buffer) - 112);
   std::ranges::shuffle(blocks, random);
   for (const std::span<uint8_t> block : blocks) {
     EXPECT_EQ(std::ranges::count(block, block.size()), std::ssize(block));
@@ -110,7 +110,7 @@ TEST(ArenaAllocator, ServesAnInterpreterOrFailsCleanly) {
     Interpreter interpreter(arena);
     LISSOM_TRY(interpreter.Load(rig.file.model(), rig.resolver));
     Result<Floats> output = Evaluate(interpreter, {10, 20});
-    peak = arena.peak_bytes();
+    peak = arena.needed_bytes();
     return output;
   };
   ASSERT_OK(run(buffer.size()));

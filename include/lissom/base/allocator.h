@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <span>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "lissom/base/checked_math.h"
+#include "lissom/base/footprint.h"
 #include "lissom/base/status.h"
 
 namespace lissom {
@@ -18,6 +20,9 @@ class Allocator {
   // Uninitialised memory, or null when it runs out. `alignment` is a power of two, at most
   // tensor_alignment() or alignof(max_align_t).
   virtual void* Allocate(size_t bytes, size_t alignment) = 0;
+  // The same for structs, aligned for int64_t. Only an allocator that measures for firmware needs
+  // their second size.
+  virtual void* AllocateRecords(Footprint size) { return Allocate(size.bytes, alignof(int64_t)); }
   // Takes a block from Allocate with its size.
   virtual void Free(void* block, size_t bytes) = 0;
   // What tensor data is aligned to; enough for every element type.
@@ -31,64 +36,68 @@ inline Status OutOfMemory(size_t bytes) {
   return ResourceExhausted("out of memory: cannot allocate {} more bytes", bytes);
 }
 
-// An array of plain values, owned through an Allocator that outlives it.
-template <typename T>
-class Array {
-  static_assert(std::is_trivially_copyable_v<T>);
+// The part of Array that is the same for every type.
+class ArrayStorage {
+ public:
+  ArrayStorage(const ArrayStorage&) = delete;
+  ArrayStorage& operator=(const ArrayStorage&) = delete;
+
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+ protected:
+  explicit ArrayStorage(Allocator& allocator) : allocator_(allocator) {}
+  ~ArrayStorage() = default;
+
+  Status Reserve(size_t capacity, Footprint element);
+  void Release(size_t element_bytes);
+
+  Allocator& allocator_;
+  void* values_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
 
  public:
-  explicit Array(Allocator& allocator) : allocator_(allocator) {}
-  Array(const Array&) = delete;
-  Array& operator=(const Array&) = delete;
+  LISSOM_LAYOUT(&allocator_, values_, size_, capacity_)
+};
+
+// An array of plain values, owned through an Allocator that outlives it.
+template <typename T>
+class Array : public ArrayStorage {
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= alignof(int64_t));
+
+ public:
+  explicit Array(Allocator& allocator) : ArrayStorage(allocator) {}
   ~Array() { Clear(); }
 
   // Keeps the existing values and adds copies of `fill`. Growing moves the values.
   Status Resize(size_t size, const T& fill = T()) {
-    if (size > capacity_) LISSOM_TRY(Reserve(size));
-    for (size_t i = size_; i < size; ++i) std::construct_at(values_ + i, fill);
+    if (size > capacity_) LISSOM_TRY(Grow(size));
+    for (size_t i = size_; i < size; ++i) std::construct_at(begin() + i, fill);
     size_ = size;
     return OkStatus();
   }
   // `value` must not be an element of this array.
   Status Append(const T& value) {
-    if (size_ == capacity_) LISSOM_TRY(Reserve(capacity_ + capacity_ / 2 + 1));
-    std::construct_at(values_ + size_++, value);
+    if (size_ == capacity_) LISSOM_TRY(Grow(capacity_ + capacity_ / 2 + 1));
+    std::construct_at(begin() + size_++, value);
     return OkStatus();
   }
   // Returns the memory.
-  void Clear() {
-    if (values_ != nullptr) allocator_.Free(values_, capacity_ * sizeof(T));
-    values_ = nullptr;
-    size_ = capacity_ = 0;
-  }
+  void Clear() { Release(sizeof(T)); }
 
-  size_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
-  T& operator[](size_t index) { return values_[index]; }
-  const T& operator[](size_t index) const { return values_[index]; }
-  T* begin() { return values_; }
-  T* end() { return values_ + size_; }
-  const T* begin() const { return values_; }
-  const T* end() const { return values_ + size_; }
+  T& operator[](size_t index) { return begin()[index]; }
+  const T& operator[](size_t index) const { return begin()[index]; }
+  T* begin() { return static_cast<T*>(values_); }
+  T* end() { return begin() + size_; }
+  const T* begin() const { return static_cast<const T*>(values_); }
+  const T* end() const { return begin() + size_; }
 
  private:
-  Status Reserve(size_t capacity) {
-    const size_t bytes = CheckedMultiply<size_t>(capacity, sizeof(T)).value_or(~size_t{0});
-    T* values = static_cast<T*>(allocator_.Allocate(bytes, alignof(T)));
-    if (values == nullptr) return OutOfMemory(bytes);
-    const size_t size = size_;
-    std::uninitialized_copy_n(values_, size, values);
-    Clear();
-    values_ = values;
-    size_ = size;
-    capacity_ = capacity;
-    return OkStatus();
+  Status Grow(size_t capacity) {
+    constexpr Footprint kElement = FootprintOf<T>();
+    return Reserve(capacity, kElement);
   }
-
-  Allocator& allocator_;
-  T* values_ = nullptr;
-  size_t size_ = 0;
-  size_t capacity_ = 0;
 };
 
 }  // namespace lissom

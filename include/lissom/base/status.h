@@ -12,6 +12,13 @@
 #define LISSOM_STATUS_CAPACITY 2040
 #endif
 
+// Without messages, inlining is what lets the compiler drop their text.
+#if LISSOM_STATUS_CAPACITY == 0
+#define LISSOM_MAKES_MESSAGE [[gnu::always_inline]] inline
+#else
+#define LISSOM_MAKES_MESSAGE inline
+#endif
+
 namespace lissom {
 
 class Shape;
@@ -42,7 +49,7 @@ class MessageArg {
   MessageArg(DataType type);
 
  private:
-  friend class Status;
+  friend class Message;
   enum class Kind : uint8_t { kSigned, kUnsigned, kReal, kText, kShape };
   Kind kind_;
   union {
@@ -54,50 +61,82 @@ class MessageArg {
   };
 };
 
-// Success, or a code and a message that names the cause. An overlong message ends in "...".
-class [[nodiscard]] Status {
+#if LISSOM_STATUS_CAPACITY == 0
+// Empty, so that a Status is one byte and is returned in a register.
+class Message {
  public:
-  static constexpr size_t kCapacity = LISSOM_STATUS_CAPACITY;
-
-  // Written out so that `Status()` does not clear the whole buffer.
-  Status() { text_[0] = '\0'; }
-
-  // Each `{}` in `format` takes the next argument.
-  template <typename... Args>
-  Status(StatusCode code, const char* format, const Args&... args) : code_(code) {
-    text_[0] = '\0';
-    Append(format, args...);
-  }
-
-  Status(const Status& other) { *this = other; }
-  Status& operator=(const Status& other) {
+  static constexpr std::string_view text() { return ""; }
+  static constexpr const char* c_str() { return ""; }
+  LISSOM_MAKES_MESSAGE static void Append(const char*, const auto&...) {}
+};
+#else
+// Text in a fixed buffer. An overlong one ends in "...".
+class Message {
+ public:
+  // Written out so that they touch only the bytes in use.
+  Message() { text_[0] = '\0'; }
+  Message(const Message& other) { *this = other; }
+  Message& operator=(const Message& other) {
     if (this == &other) return *this;
-    code_ = other.code_;
     size_ = other.size_;
     text_[0] = '\0';
     if (size_ != 0) CopyText(other);
     return *this;
   }
 
-  bool ok() const { return code_ == StatusCode::kOk; }
-  StatusCode code() const { return code_; }
-  std::string_view message() const { return {text_, size_}; }
+  std::string_view text() const { return {text_, size_}; }
   const char* c_str() const { return text_; }
 
   template <typename... Args>
-  void Append([[maybe_unused]] const char* format, [[maybe_unused]] const Args&... args) {
-    if constexpr (kCapacity != 0) {
-      const MessageArg list[] = {MessageArg(args)..., MessageArg(0)};
-      AppendFormatted(format, list, sizeof...(Args));
-    }
+  void Append(const char* format, const Args&... args) {
+    const MessageArg list[] = {MessageArg(args)..., MessageArg(0)};
+    AppendFormatted(format, list, sizeof...(Args));
+  }
+
+ private:
+  void CopyText(const Message& other);
+  void AppendFormatted(const char* format, const MessageArg* args, size_t count);
+  void AppendArg(const MessageArg& arg);
+  void AppendText(std::string_view text);
+  void AppendInteger(uint64_t magnitude, bool negative);
+  void AppendReal(double value);
+
+  uint16_t size_ = 0;
+  char text_[LISSOM_STATUS_CAPACITY + 1];
+};
+#endif
+
+// Success, or a code and a message that names the cause.
+class [[nodiscard]] Status {
+ public:
+  static constexpr size_t kCapacity = LISSOM_STATUS_CAPACITY;
+
+  // Written out so that `Status()` does not clear the whole buffer.
+  Status() {}  // NOLINT(modernize-use-equals-default)
+
+  // Each `{}` in `format` takes the next argument.
+  template <typename... Args>
+  LISSOM_MAKES_MESSAGE Status(StatusCode code, const char* format, const Args&... args)
+      : code_(code) {
+    Append(format, args...);
+  }
+
+  bool ok() const { return code_ == StatusCode::kOk; }
+  StatusCode code() const { return code_; }
+  std::string_view message() const { return message_.text(); }
+  const char* c_str() const { return message_.c_str(); }
+
+  template <typename... Args>
+  LISSOM_MAKES_MESSAGE void Append(const char* format, const Args&... args) {
+    message_.Append(format, args...);
   }
 
   // The same error, reading "<context>: <message>". Success stays success.
   template <typename... Args>
-  Status WithContext(const char* format, const Args&... args) const {
+  LISSOM_MAKES_MESSAGE Status WithContext(const char* format, const Args&... args) const {
     Status result;
+    result.code_ = code_;
     if (!ok()) {
-      result.code_ = code_;
       result.Append(format, args...);
       result.Append(": {}", message());
     }
@@ -105,24 +144,16 @@ class [[nodiscard]] Status {
   }
 
  private:
-  void CopyText(const Status& other);
-  void AppendFormatted(const char* format, const MessageArg* args, size_t count);
-  void AppendArg(const MessageArg& arg);
-  void AppendText(std::string_view text);
-  void AppendInteger(uint64_t magnitude, bool negative);
-  void AppendReal(double value);
-
   StatusCode code_ = StatusCode::kOk;
-  uint16_t size_ = 0;
-  char text_[kCapacity + 1];
+  [[no_unique_address]] Message message_;
 };
 
 inline Status OkStatus() { return {}; }
 
-#define LISSOM_DEFINE_ERROR(name)                                      \
-  template <typename... Args>                                          \
-  [[gnu::cold]] Status name(const char* format, const Args&... args) { \
-    return Status(StatusCode::k##name, format, args...);               \
+#define LISSOM_DEFINE_ERROR(name)                                                           \
+  template <typename... Args>                                                               \
+  [[gnu::cold]] LISSOM_MAKES_MESSAGE Status name(const char* format, const Args&... args) { \
+    return Status(StatusCode::k##name, format, args...);                                    \
   }
 LISSOM_DEFINE_ERROR(InvalidArgument)
 LISSOM_DEFINE_ERROR(NotFound)

@@ -7,6 +7,7 @@
 
 #include "lissom/base/data_type.h"
 #include "lissom/base/device_buffer.h"
+#include "lissom/base/footprint.h"
 #include "lissom/base/result.h"
 #include "lissom/base/shape.h"
 
@@ -16,9 +17,10 @@ namespace lissom {
 struct Quantization {
   const float* scales = nullptr;
   const void* zero_points = nullptr;  // int64 values, which files align to only 4 bytes.
-  int32_t scale_count = 0;            // 0 when the tensor is not quantised.
-  int32_t zero_point_count = 0;       // 0, 1 or scale_count.
-  int32_t axis = 0;  // With several scales, a valid axis whose size is scale_count.
+  int32_t scale_count : 26 = 0;       // 0 when the tensor is not quantised.
+  int32_t axis : 5 = 0;  // With several scales, a valid axis whose size is scale_count.
+  bool zero_point_per_channel : 1 = false;  // Otherwise there is one, or none.
+  LISSOM_LAYOUT(scales, zero_points, scale_count)
 
   bool per_channel() const { return scale_count > 1; }
 
@@ -27,9 +29,9 @@ struct Quantization {
     return scale_count == 0 ? 0.0F : scales[per_channel() ? channel : 0];
   }
   int32_t zero_point(int32_t channel = 0) const {
-    if (zero_point_count == 0) return 0;
+    if (zero_points == nullptr) return 0;
     int64_t value = 0;
-    const size_t index = zero_point_count > 1 ? static_cast<size_t>(channel) : 0;
+    const size_t index = zero_point_per_channel ? static_cast<size_t>(channel) : 0;
     std::memcpy(&value, static_cast<const char*>(zero_points) + index * sizeof(value),
                 sizeof(value));
     return static_cast<int32_t>(value);
@@ -42,8 +44,13 @@ struct Tensor {
   Shape shape;
   void* data = nullptr;  // Null before allocation, and possibly when empty or on a device.
   size_t bytes = 0;
+#ifdef LISSOM_FIRMWARE
+  static constexpr DeviceBuffer device = {};
+#else
   DeviceBuffer device;
+#endif
   Quantization quantization;
+  LISSOM_LAYOUT(type, shape, data, bytes, quantization)
 
   int rank() const { return shape.rank(); }
   int32_t elements() const { return shape.elements(); }

@@ -11,7 +11,8 @@ enum class BuiltinOp : int32_t {
 #undef LISSOM_BUILTIN
 };
 
-// The format's spelling, such as "CONV_2D"; "UNKNOWN" for an id outside the list.
-const char* BuiltinOpName(BuiltinOp op);
+// The format's spelling, such as "CONV_2D"; "UNKNOWN" for an id outside the list. A build without
+// messages has no names either.
+[[gnu::const]] const char* BuiltinOpName(BuiltinOp op);
 
 }  // namespace lissom

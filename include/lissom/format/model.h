@@ -36,7 +36,7 @@ class TensorDef {
  public:
   TensorDef(const uint8_t* file, const schema::Tensor& tensor) : file_(file), tensor_(&tensor) {}
 
-  std::string_view name() const;
+  [[gnu::pure]] std::string_view name() const;
   DataType type() const;
   Shape shape() const;
   // Empty, or the shape with -1 on the axes meant to be resized.
@@ -123,7 +123,8 @@ class SignatureDef {
 
 class Model {
  public:
-  static constexpr size_t kAlignment = 8;
+  // 32-bit processors read 64-bit values a word at a time.
+  static constexpr size_t kAlignment = kIsFirmware ? sizeof(void*) : 8;
 
   struct Metadata {
     std::string_view name;

@@ -89,7 +89,7 @@ class NodeTensors {
   Indices outputs_;
 };
 
-// Outputs never overlap inputs. Any tensor may be empty, and its data then null.
+// Outputs overlap inputs only after AllowOverlap. Any tensor may be empty, and its data then null.
 class RunContext : public NodeTensors {
  public:
   RunContext(const NodeTensors& tensors, void* scratch, OpServices* services)
@@ -141,17 +141,24 @@ class PrepareContext : public NodeTensors {
   Result<std::span<T>> AllocateArray(int64_t count) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= alignof(int64_t));
     LISSOM_ASSIGN(const size_t bytes, ArrayBytes(count, sizeof(T)));
-    void* block = AllocateParams(bytes);
+    constexpr size_t kFirmwareBytes = FootprintOf<T>().firmware_bytes;
+    void* block = AllocateParams({bytes, static_cast<size_t>(count) * kFirmwareBytes});
     if (block == nullptr) return OutOfMemory(bytes);
     return std::span<T>(static_cast<T*>(block), static_cast<size_t>(count));
   }
 
-  // Adds room for `count` values to the node's working memory; returns their offset.
+  // Adds room for `count` values to the node's working memory; returns their offset. T holds no
+  // pointers, so its size is the same everywhere.
   template <typename T>
   Result<int32_t> ReserveScratch(int64_t count) {
     return ReserveScratchBytes(count, sizeof(T));
   }
   size_t scratch_bytes() const { return scratch_bytes_; }
+
+  // Lets a compact plan put output 0 over input 0, starting `lead` or more bytes before it. Run
+  // must then be done with each input byte before it writes there. 0 allows nothing.
+  void AllowOverlap(size_t lead) { overlap_lead_ = lead; }
+  size_t overlap_lead() const { return overlap_lead_; }
 
   // The node and its graph as stored. Not available to a delegate's node.
   virtual OperatorDef def() const = 0;
@@ -160,13 +167,14 @@ class PrepareContext : public NodeTensors {
 
  protected:
   ~PrepareContext() = default;
-  virtual void* AllocateParams(size_t bytes) = 0;
+  virtual void* AllocateParams(Footprint size) = 0;
 
  private:
   static Result<size_t> ArrayBytes(int64_t count, size_t element_bytes);
   Result<int32_t> ReserveScratchBytes(int64_t count, size_t element_bytes);
 
   size_t scratch_bytes_ = 0;
+  size_t overlap_lead_ = 0;
 };
 
 }  // namespace lissom

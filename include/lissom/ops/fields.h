@@ -8,10 +8,12 @@
 #include <type_traits>
 
 #include "lissom/base/checked_math.h"
+#include "lissom/base/footprint.h"
 
 // Lists a struct's members, all of them and in order: `LISSOM_FIELDS(stride, padding)`. Members
 // are numbers, enums, shapes, arrays, spans, and structs that list their own fields.
 #define LISSOM_FIELDS(...)                   \
+  LISSOM_LAYOUT(__VA_ARGS__)                 \
   template <typename Function>               \
   void ApplyToFields(Function apply) const { \
     apply(#__VA_ARGS__, __VA_ARGS__);        \
@@ -27,8 +29,9 @@ class FieldVisitor {
     kSpan,   // Stored elsewhere, like per-channel multipliers.
   };
 
-  // `name` is empty for the elements of arrays and spans. Bools and enums arrive as integers.
+  // `name` is empty for the elements of arrays and spans. Bools arrive as integers.
   virtual void Integer(std::string_view name, int64_t value) = 0;
+  virtual void Enumerator(std::string_view name, int64_t value) { Integer(name, value); }
   virtual void Real(std::string_view name, double value) = 0;
   virtual void Begin(std::string_view name, Group group) = 0;
   virtual void End() = 0;
@@ -57,7 +60,9 @@ template <typename T>
 void WalkField(std::string_view name, const T& value, FieldVisitor& visitor) {
   if constexpr (std::is_floating_point_v<T>) {
     visitor.Real(name, value);
-  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+  } else if constexpr (std::is_enum_v<T>) {
+    visitor.Enumerator(name, static_cast<int64_t>(value));
+  } else if constexpr (std::is_integral_v<T>) {
     visitor.Integer(name, static_cast<int64_t>(value));
   } else if constexpr (requires { std::begin(value); }) {
     constexpr bool kIsSpan = requires { T::extent; };

@@ -41,7 +41,8 @@ enum OpFlags : uint8_t {
 
 struct Op {
   BuiltinOp code = BuiltinOp::kCustom;
-  const char* custom_name = nullptr;  // Only with kCustom. Must outlive every interpreter.
+  uint16_t firmware_params_bytes = 0;  // See Footprint.
+  const char* custom_name = nullptr;   // Only with kCustom. Must outlive every interpreter.
   int32_t min_version = 0;
   int32_t max_version = std::numeric_limits<int32_t>::max();
   TypeSet types = TypeSet::All();
@@ -52,6 +53,8 @@ struct Op {
   Status (*run)(const void* params, RunContext& context) = nullptr;
   // Optional. Called once for each node when its interpreter is destroyed, to free node_state().
   void (*release)(OpServices& services) = nullptr;
+  // Optional. Names the op that serves a node in this one's place, from its tensors as stored.
+  const Op* (*select)(const NodeTensors& node) = nullptr;
   // Null in firmware builds.
   void (*walk_params)(const void* params, FieldVisitor& visitor) = nullptr;
   const void* user_data = nullptr;
@@ -76,7 +79,10 @@ constexpr Op Describe() {
   using Params = typename Definition::Params;
   static_assert(std::is_trivially_copyable_v<Params> && alignof(Params) <= alignof(int64_t));
   Op op;
-  op.params_bytes = uint16_t{sizeof(Params)};
+  if constexpr (!std::is_empty_v<Params>) {
+    op.params_bytes = uint16_t{sizeof(Params)};
+    op.firmware_params_bytes = uint16_t{FootprintOf<Params>().firmware_bytes};
+  }
   op.prepare = [](PrepareContext& context, void* params) {
     return Definition::Prepare(context, *static_cast<Params*>(params));
   };

@@ -13,6 +13,7 @@ namespace lissom {
 struct OwnedTensor {
   Tensor view;
   size_t capacity = 0;
+  LISSOM_LAYOUT(view, capacity)
 
   // The contents are undefined afterwards. On failure the tensor is unchanged.
   Status Allocate(Allocator& allocator, DataType type, const Shape& shape, size_t bytes);
@@ -29,6 +30,7 @@ struct Resource {
     std::optional<int32_t> number;  // The file's id for it, unless it has names.
     std::string_view container;     // A variable's two names; they borrow the model.
     std::string_view name;
+    LISSOM_LAYOUT(kind, number, container, name)
     bool operator==(const Key&) const = default;
   };
 
@@ -37,6 +39,7 @@ struct Resource {
   OwnedTensor values;
   OwnedTensor keys;   // Hash tables only.
   OwnedTensor order;  // Hash tables only: int32 positions of the keys, sorted by key.
+  LISSOM_LAYOUT(key, initialized, values, keys, order)
 };
 
 class ResourceTable {
@@ -49,6 +52,8 @@ class ResourceTable {
   // The id that a resource tensor stores. Adding a resource invalidates pointers from Get.
   Result<int32_t> FindOrAdd(const Resource::Key& key);
   Result<Resource*> Get(int32_t id, Resource::Kind kind);
+  // Zeroes the variables, and lets the graphs that initialise them run again.
+  void Reset();
 
  private:
   Allocator& allocator_;

@@ -18,6 +18,9 @@ struct InterpreterOptions {
   std::span<Backend* const> backends;
   // Computes what depends only on constants once, at the cost of keeping the results in memory.
   bool fold_constants = true;
+  // Plans for the least memory: an inference overwrites its inputs, outputs overlap inputs where
+  // ops allow it, and only small results are folded.
+  bool compact = false;
 };
 
 // Runs a model. Use one from one thread at a time; any number may share a model.
@@ -27,7 +30,8 @@ class Interpreter {
   static constexpr int kMaxCallDepth = 32;
 
   // `allocator` must outlive the interpreter.
-  explicit Interpreter(Allocator& allocator) : allocator_(allocator), resources_(allocator) {}
+  explicit Interpreter(Allocator& allocator)
+      : allocator_(allocator), resources_(allocator), main_graph_(*this, 0) {}
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter();
@@ -38,12 +42,12 @@ class Interpreter {
 
   const Model& model() const { return *model_; }
   int subgraph_count() const { return subgraph_count_; }
-  Subgraph& subgraph(int index) { return subgraphs_[index]; }
+  Subgraph& subgraph(int index) { return index == 0 ? main_graph_ : other_graphs_[index - 1]; }
 
   // Shorthands for the main graph; see Subgraph.
-  Subgraph& main_graph() { return subgraph(0); }
-  int input_count() const { return subgraphs_->input_count(); }
-  int output_count() const { return subgraphs_->output_count(); }
+  Subgraph& main_graph() { return main_graph_; }
+  int input_count() const { return main_graph_.input_count(); }
+  int output_count() const { return main_graph_.output_count(); }
   Tensor& input(int index) { return main_graph().input(index); }
   const Tensor& output(int index) { return main_graph().output(index); }
   Status ResizeInput(int index, const Shape& shape) {
@@ -54,6 +58,8 @@ class Interpreter {
 
   // Sets the variable tensors of every graph back to their initial values.
   void ResetVariables();
+  // The same for resource variables: the next inference initialises them again.
+  void ResetResources() { resources_.Reset(); }
   // Makes an Invoke in progress return kCancelled soon. Safe from any thread.
   void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
   // Reports the steps of the outermost graph. Borrowed; null turns it off.
@@ -70,11 +76,12 @@ class Interpreter {
   std::optional<Model> model_;
   InterpreterOptions options_;
   ResourceTable resources_;
-  Subgraph* subgraphs_ = nullptr;
+  Subgraph* other_graphs_ = nullptr;
   int subgraph_count_ = 0;
   int call_depth_ = 0;
   StepObserver* observer_ = nullptr;
   std::atomic<bool> cancelled_ = false;
+  Subgraph main_graph_;  // Last, because its destructor uses the others.
 };
 
 }  // namespace lissom

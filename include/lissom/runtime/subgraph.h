@@ -29,17 +29,21 @@ enum class NodeTiming : uint8_t {
 };
 
 struct Node {
+  static constexpr int kLeadBits = 28;
+
   const Op* op = nullptr;
   Indices inputs;
   Indices outputs;
-  NodeTiming timing = NodeTiming::kStatic;
-  bool needs_values = false;  // Prepare reads data that is not constant.
-  void* params = nullptr;     // The op's Params, once prepared.
-  void* state = nullptr;      // See OpServices::node_state.
-  void* blocks = nullptr;     // Memory that Prepare allocated, as a linked list.
+  NodeTiming timing : 2 = NodeTiming::kStatic;
+  bool needs_values : 1 = false;  // Prepare reads data that is not constant.
+  bool is_prepared : 1 = false;
+  uint32_t overlap_lead : kLeadBits = 0;  // See PrepareContext::AllowOverlap.
+  void* params = nullptr;                 // The op's Params, once prepared.
+  void* state = nullptr;                  // See OpServices::node_state.
+  void* blocks = nullptr;                 // Memory that Prepare allocated, as a linked list.
   void* scratch = nullptr;
   size_t scratch_bytes = 0;
-  uint64_t prepared_at = 0;  // The graph's shape clock when last prepared; 0 if not prepared.
+  LISSOM_LAYOUT(op, inputs, outputs, overlap_lead, params, state, blocks, scratch, scratch_bytes)
 };
 
 // Creates the node that stands for a partition; see Subgraph::ReplaceNodes.
@@ -102,6 +106,8 @@ class Subgraph final : public CallableGraph {
   bool is_prepared() const { return prepared_; }
   // Makes the next Prepare start afresh, for when a graph that this one calls has changed.
   void Invalidate() { prepared_ = false; }
+  // Whether any tensor is sized during inference. Valid after Prepare.
+  bool has_dynamic_tensors() const { return has_dynamic_tensors_; }
   // Size of the memory that activations and working buffers share.
   size_t arena_bytes() const { return arena_bytes_; }
   // Sets variable tensors back to their initial values.
@@ -112,6 +118,9 @@ class Subgraph final : public CallableGraph {
   Status BindHostBuffer(int tensor, void* data, size_t bytes);
   // The same for device memory, which only a backend or delegate for that device can use.
   Status BindDeviceBuffer(int tensor, DeviceBuffer buffer);
+  // Undoes either binding, if there is one, and then needs Prepare again.
+  void Unbind(int tensor);
+  bool is_bound(int tensor) const { return states_[tensor].is_bound; }
 
   // For delegates: splits `nodes` into the fewest runnable partitions, and runs one new node in
   // place of each. Needs Prepare again. On failure the execution order is unchanged.
@@ -132,18 +141,19 @@ class Subgraph final : public CallableGraph {
   friend class Interpreter;
   friend class NodeContext;
 
+  // One word, because firmware has one for every tensor.
   struct TensorState {
-    TensorRole role = TensorRole::kActivation;
-    bool is_input = false;
-    bool is_read = false;  // By a node, or as an output of the graph.
-    bool is_bound = false;
-    bool is_lazy = false;  // Folded, and can be computed again from the file's constants.
-    bool is_loaded = false;
-    bool is_kept = false;
-    int32_t producer = -1;
-    size_t capacity = 0;      // Bytes owned, or bytes bound.
-    uint64_t resized_at = 0;  // The shape clock when a dynamic tensor last changed shape.
+    TensorRole role : 3 = TensorRole::kActivation;
+    bool is_input : 1 = false;
+    bool is_read : 1 = false;  // By a node, or as an output of the graph.
+    bool is_bound : 1 = false;
+    bool is_lazy : 1 = false;  // Folded, and can be computed again from the file's constants.
+    bool is_loaded : 1 = false;
+    bool is_kept : 1 = false;
+    bool is_resized : 1 = false;  // Its shape changed when its node last ran.
+    int32_t producer : 22 = -1;
   };
+  static_assert(sizeof(TensorState) == sizeof(int32_t));
 
   // A node, or a kernel with the tensors of its partition.
   struct Step {
@@ -152,6 +162,7 @@ class Subgraph final : public CallableGraph {
     void* scratch = nullptr;
     size_t first_tensor = 0;  // In step_tensors_.
     size_t tensor_count = 0;
+    LISSOM_LAYOUT(node, kernel, scratch, first_tensor, tensor_count)
   };
 
   // subgraph.cc
@@ -160,8 +171,8 @@ class Subgraph final : public CallableGraph {
   Status CheckDataFlow();
   Status Own(int tensor, const Shape& shape, size_t bytes);
   void Disown(int tensor);
-  Status Bind(int tensor);
-  void ReleaseNode(int node);
+  Status Bind(int tensor, size_t capacity);
+  void ReleaseNode(int index);
   void LinkProducers();
 
   // subgraph_prepare.cc
@@ -174,12 +185,24 @@ class Subgraph final : public CallableGraph {
   // subgraph_plan.cc
   Status ChooseSteps();
   Status AddSteps(const Partition& partition, Backend* backend);
+  Status KeepInputs(int node);
+  // Without backends the steps are the nodes, folded ones included, and are not stored.
+  bool has_steps() const { return !kIsFirmware && !steps_.empty(); }
+  int step_count() const { return static_cast<int>(has_steps() ? steps_.size() : order_.size()); }
+  Step step(int index) const { return has_steps() ? steps_[index] : Step{order_[index]}; }
+  bool is_planned(int tensor) const {
+    return role(tensor) == TensorRole::kActivation && !states_[tensor].is_bound;
+  }
   Status PlanArena();
+  Result<size_t> PlaceBuffers();
+  size_t ScratchBytes(int index) const;
+  void*& ScratchOf(int index);
   void ReleasePlan();
 
   // subgraph_invoke.cc
   Status RunStep(const Step& step);
   Status RunNode(int node);
+  Status RunDynamicNode(int node);
   Status CallRun(int node);
   Status Annotate(int node, const Status& status) const;
 
@@ -188,9 +211,10 @@ class Subgraph final : public CallableGraph {
   bool prepared_ = false;
   bool busy_ = false;
   bool has_device_tensors_ = false;
-  uint64_t shape_clock_ = 1;
+  bool has_dynamic_tensors_ = false;
   Array<Tensor> tensors_;
   Array<TensorState> states_;
+  Array<size_t> capacities_;  // Bytes owned or bound, for each tensor; empty until one has any.
   Array<Node> nodes_;
   Array<int32_t> order_;
   Array<Step> steps_;
@@ -198,6 +222,11 @@ class Subgraph final : public CallableGraph {
   void* added_node_blocks_ = nullptr;  // Index lists of the nodes that ReplaceNodes added.
   void* arena_ = nullptr;
   size_t arena_bytes_ = 0;
+
+ public:
+  LISSOM_LAYOUT(&interpreter_, index_, prepared_, busy_, has_device_tensors_, has_dynamic_tensors_,
+                tensors_, states_, capacities_, nodes_, order_, steps_, step_tensors_,
+                added_node_blocks_, arena_, arena_bytes_)
 };
 
 }  // namespace lissom

@@ -16,8 +16,8 @@ DataType HandleType(const Tensor& handle) {
   return handle.type == DataType::kInt32 ? DataType::kInt32 : DataType::kResource;
 }
 
-Result<Resource*> FindVariable(RunContext& context) {
-  ResourceTable& resources = context.services().resources();
+Result<Resource*> FindVariable(const NodeTensors& context, OpServices& services) {
+  ResourceTable& resources = services.resources();
   int32_t id = *context.input(0).as<int32_t>();
   if (context.input(0).type == DataType::kInt32) {
     LISSOM_ASSIGN(id, resources.FindOrAdd({kKind, id, {}, {}}));
@@ -59,7 +59,7 @@ struct ReadVariable {
   }
 
   static Status Run(const Params& params, RunContext& context) {
-    LISSOM_ASSIGN(const Resource* variable, FindVariable(context));
+    LISSOM_ASSIGN(const Resource* variable, FindVariable(context, context.services()));
     LISSOM_ENSURE(variable->initialized, "variable '{}' is read before it is assigned",
                   variable->key.name);
     const Tensor& value = variable->values.view;
@@ -86,11 +86,19 @@ struct AssignVariable {
 
   static Status Prepare(PrepareContext& context, Params&) {
     LISSOM_TRY(context.CheckArity(2, 2, 0));
-    return CheckScalar(context, 0, HandleType(context.input(0)));
+    LISSOM_TRY(CheckScalar(context, 0, HandleType(context.input(0))));
+    if (!context.is_constant(0)) return OkStatus();
+    // Takes the memory now, so that an inference need not.
+    LISSOM_TRY(context.RequireValue(0));
+    LISSOM_ASSIGN(Resource * variable, FindVariable(context, context.services()));
+    if (variable->initialized) return OkStatus();
+    const Tensor& value = context.input(1);
+    return variable->values.Allocate(context.services().allocator(), value.type, value.shape,
+                                     value.bytes);
   }
 
   static Status Run(const Params&, RunContext& context) {
-    LISSOM_ASSIGN(Resource * variable, FindVariable(context));
+    LISSOM_ASSIGN(Resource * variable, FindVariable(context, context.services()));
     LISSOM_TRY(variable->values.CopyFrom(context.services().allocator(), context.input(1)));
     variable->initialized = true;
     return OkStatus();
