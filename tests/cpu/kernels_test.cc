@@ -195,6 +195,16 @@ TEST(Cpu, FastPrecision) {
   });
 }
 
+TEST(Cpu, FastPrecisionWithWindows) {
+  ForSeeds(25, DataType::kFloat32, [](RandomGraph& g) {
+    g.precision = Precision::kFast;
+    const int32_t image = g.Input({1, g.Between(1, 12), g.Between(130, 330), g.Pick({1, 3, 3, 8})});
+    RandomGraph::ConvSpec spec = g.AnyWindow(image);
+    spec.outputs = g.Between(12, 44);
+    return Tensors{g.Conv(image, spec)};
+  });
+}
+
 TEST(Cpu, MatrixProducts) {
   ForSeeds(60, DataType::kFloat32, [](RandomGraph& g) {
     const Tensors batches = {g.Between(1, 3), g.Between(1, 4)};

@@ -1,10 +1,27 @@
 #include "backends/cpu/builder.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstring>
+#include <memory>
 
 #include "backends/cpu/layers/layers.h"
 
 namespace lissom::cpu {
+namespace {
+
+// One call for a large block costs less than a fault for each of its pages. It is only a hint.
+void MapPages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_POPULATE_WRITE
+  const auto page = static_cast<size_t>(getpagesize());
+  if (bytes >= 4 * page && std::align(page, page, block, bytes) != nullptr) {
+    madvise(block, bytes, MADV_POPULATE_WRITE);
+  }
+#endif
+}
+
+}  // namespace
 
 Builder::Builder(Subgraph& graph, Indices outputs, Precision precision)
     : graph_(graph),
@@ -146,6 +163,7 @@ Result<void*> Builder::AllocateBytes(size_t bytes) {
   void* block = allocator.Allocate(bytes, allocator.tensor_alignment());
   if (block == nullptr) return OutOfMemory(bytes);
   program_.blocks.emplace_back(block, Program::Release{&allocator, bytes});
+  MapPages(block, bytes);
   return std::memset(block, 0, bytes);
 }
 

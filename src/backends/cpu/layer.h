@@ -105,10 +105,11 @@ struct Layer {
   bool feeds_next = false;     // Its output is best used at once, even when it is small.
 };
 
+inline constexpr int32_t kTilePixels = 24;  // A multiple of every tile height.
+
 // Rows per call: enough pixels to fill whole register tiles and to reuse the weights.
 inline int32_t BandRows(const ImageShape& shape) {
   constexpr int32_t kPixels = 64;
-  constexpr int32_t kTilePixels = 24;  // A multiple of every tile height.
   const int32_t least = DivideRoundingUp(kPixels, shape.width);
   for (int32_t rows = least; rows < 2 * least; ++rows) {
     if (int64_t{rows} * shape.width % kTilePixels == 0) return std::min(rows, shape.height);

@@ -8,10 +8,10 @@
 namespace lissom::cpu {
 namespace {
 
-// A multiple of every tile height.
-constexpr int32_t kChunkPixels = 96;
+constexpr int32_t kChunkPixels = 4 * kTilePixels;
 
-Result<std::unique_ptr<Numerics>> ChooseNumerics(Builder& builder, const Operation& operation) {
+Result<std::unique_ptr<Numerics>> ChooseNumerics(Builder& builder, const Operation& operation,
+                                                 const Buffer& input, int32_t band_rows) {
   if (builder.tensor(operation.input).type != DataType::kFloat32) {
     return QuantizedNumerics(builder, operation);
   }
@@ -19,7 +19,7 @@ Result<std::unique_ptr<Numerics>> ChooseNumerics(Builder& builder, const Operati
     return DynamicRangeNumerics(builder, operation);
   }
   if (builder.precision() == Precision::kFast) {
-    if (auto fast = FastNumerics(builder, operation)) return fast;
+    if (auto fast = FastNumerics(builder, operation, input, band_rows)) return fast;
   }
   return FloatNumerics(builder, operation);
 }
@@ -37,12 +37,14 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
                                   int32_t residual_channels, int32_t band_rows,
                                   std::unique_ptr<Numerics> numerics) {
   if (numerics == nullptr) {
-    LISSOM_ASSIGN(numerics, ChooseNumerics(builder, operation));
+    LISSOM_ASSIGN(numerics, ChooseNumerics(builder, operation, input, band_rows));
   }
   const bool has_contiguous_taps = operation.groups == 1 && input.stride == input.shape.channels &&
                                    operation.window.x.dilation == 1;
   const int32_t taps_per_segment = has_contiguous_taps ? std::max(operation.window.x.taps, 1) : 1;
-  Packer packer(builder, operation, numerics->product, taps_per_segment);
+  const VectorInfo& vectors = builder.vectors();
+  Packer packer(builder, operation, numerics->product,
+                numerics->stores_from_tiles ? vectors.granule : vectors.lanes, taps_per_segment);
   LISSOM_TRY(numerics->Pack(packer));
 
   DenseConv conv;
@@ -64,8 +66,7 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
   conv.sums_offset_ = RoundUp(conv.LayOut(band_rows, taps_per_segment), kCacheLine);
   const size_t pixels = conv.has_float_sums_ ? 0 : conv.chunk_pixels_;
   conv.corrections_offset_ = conv.sums_offset_ + sizeof(int32_t) * packer.widest() * pixels;
-  conv.scales_offset_ =
-      conv.corrections_offset_ + sizeof(int32_t) * builder.vectors().lanes * pixels;
+  conv.scales_offset_ = conv.corrections_offset_ + sizeof(int32_t) * vectors.lanes * pixels;
   conv.scratch_bytes_ = conv.live_words_offset_ = conv.scales_offset_ + sizeof(PixelScale) * pixels;
   if (packer.has_row_panels) {
     conv.list_live_words_ = SelectLiveWordKernel();
@@ -110,11 +111,11 @@ size_t DenseConv::LayOut(int32_t band_rows, int32_t taps_per_segment) {
   }
   if (has_float_sums_ && band_rows == 1 && x.taps > 0 && y.taps > 0) {
     // In whole tiles.
-    constexpr int32_t kTilePixels = 8;
+    constexpr int32_t kTallestTile = 8;
     const int32_t room = x.input + x.padding - (x.taps - 1) * x.dilation;
     const int32_t end = std::min(DivideRoundingUp(std::max(room, 0), x.stride), x.output);
-    inner_columns_ = {RoundUp(DivideRoundingUp(std::max(x.padding, 0), x.stride), kTilePixels),
-                      end == x.output ? end : end - end % kTilePixels};
+    inner_columns_ = {RoundUp(DivideRoundingUp(std::max(x.padding, 0), x.stride), kTallestTile),
+                      end == x.output ? end : end - end % kTallestTile};
   }
   const int32_t span = (band_rows - 1) * y.stride + std::max(y.taps - 1, 0) * y.dilation;
   return (size_t{1} + span / staged_row_step_) * row_bytes + kOverrun;
@@ -141,7 +142,7 @@ void DenseConv::StageBand(const Job& job, IndexRange columns) const {
     } else {
       fill(begin, left);
       numerics_->Stage(job, {job.input.Row<std::byte>(row) + skipped, to + left * pixel_bytes,
-                             right - left, input_stride_});
+                             right - left, input_stride_, Scales(job)});
       fill(right, end);
     }
     to += staged_width_ * pixel_bytes;
@@ -169,6 +170,7 @@ void DenseConv::Run(const Job& job) const {
   // Only the planes that are read pixel for pixel can cut a run short.
   Job planes = job;
   if (!is_pointwise_) {
+    numerics_->Survey(job, Scales(job));
     StageBand(job, {0, width});
     planes.input = job.output;
   }
@@ -188,9 +190,8 @@ void DenseConv::RunPixels(const Job& job, int32_t y, IndexRange pixels, bool in_
                     window_.x.Origin(static_cast<int32_t>(first)) * pixel_bytes;
       if (!is_pointwise_) chunk.segment_offsets = input_segment_offsets_.data();
     } else if (is_pointwise_) {
-      numerics_->Stage(
-          job, {job.input.Row<std::byte>(y) + first * pixel_bytes, job.scratch, chunk.pixels,
-                input_stride_, reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)});
+      numerics_->Stage(job, {job.input.Row<std::byte>(y) + first * pixel_bytes, job.scratch,
+                             chunk.pixels, input_stride_, Scales(job)});
     } else {
       chunk.pixel_offsets += (y - job.rows.begin) * window_.x.output + first;
     }
@@ -218,7 +219,7 @@ void DenseConv::RunChunk(const Job& job, const Chunk& chunk) const {
     args.output_stride = stride;
   };
   Workspace workspace = {.sums = reinterpret_cast<int32_t*>(job.scratch + sums_offset_),
-                         .scales = reinterpret_cast<PixelScale*>(job.scratch + scales_offset_)};
+                         .scales = Scales(job)};
   if (const std::optional<Panel>& correction = numerics_->correction) {
     point_at(*correction, job.scratch + corrections_offset_, correction->channels);
     correction->kernel(args);

@@ -46,6 +46,9 @@ class DenseConv {
   // `pixels` count from the start of row `y`, through the rows after it.
   void RunPixels(const Job& job, int32_t y, IndexRange pixels, bool in_place) const;
   void RunChunk(const Job& job, const Chunk& chunk) const;
+  PixelScale* Scales(const Job& job) const {
+    return reinterpret_cast<PixelScale*>(job.scratch + scales_offset_);
+  }
 
   std::shared_ptr<const Numerics> numerics_;
   std::vector<Panel> panels_;

@@ -15,16 +15,17 @@ Result<std::span<int32_t>> PackBytes(Packer& packer, ByteReading reading, int32_
   LISSOM_ASSIGN(const Tensor* filter, packer.builder().Constant(packer.operation().filter));
   LISSOM_ASSIGN(const auto sums, packer.builder().Allocate<int32_t>(packer.padded_channels()));
   const uint8_t* bytes = filter->as<uint8_t>();
-  const auto read = [=](ptrdiff_t index, int32_t /*channel*/) {
-    return reading(bytes[index]) - excess;
-  };
+  const auto read = [=](ptrdiff_t index) { return reading(bytes[index]) - excess; };
   for (Panel& panel : packer.panels) {
     LISSOM_TRY(panel.product == Product::kByteQuads ? packer.Pack<int8_t, 4>(panel, read)
                                                     : packer.Pack<int16_t, 2>(panel, read));
   }
   for (int32_t channel = 0; channel < packer.channels(); ++channel) {
     uint32_t sum = 0;
-    packer.ForEachWeight(channel, [&](ptrdiff_t index) { sum += reading(bytes[index]); });
+    for (int32_t tap = 0; tap < packer.taps(); ++tap) {
+      packer.ForEachWeight(channel, tap,
+                           [&](ptrdiff_t, ptrdiff_t index) { sum += reading(bytes[index]); });
+    }
     sums[channel] = static_cast<int32_t>(sum);
   }
   return sums;
@@ -58,7 +59,7 @@ class Quantized final : public Numerics {
     correction = packer.Outline(0, packer.builder().vectors().lanes);
     LISSOM_ASSIGN(const auto zeros, packer.builder().Allocate<int32_t>(correction->channels));
     correction->bias = zeros.data();
-    return packer.Pack<int8_t, 4>(*correction, [this](ptrdiff_t, int32_t) { return excess_; });
+    return packer.Pack<int8_t, 4>(*correction, [this](ptrdiff_t) { return excess_; });
   }
 
   void Stage(const Job& /*job*/, const Staging& staging) const override {
@@ -194,8 +195,12 @@ class DynamicRange final : public Numerics {
                 const Workspace& workspace) const override {
     const PixelScale image = by_pixel_ ? PixelScale{} : ScaleOf(ImageFit(job));
     const int32_t first = panel.first_channel;
-    const Rescaling rescaling = {by_pixel_ ? workspace.scales : &image, by_pixel_ ? 1 : 0,
-                                 scales_ + first, bias_ + first, weight_sums_ + first};
+    const Rescaling rescaling = {by_pixel_ ? workspace.scales : &image,
+                                 by_pixel_ ? 1 : 0,
+                                 !by_pixel_,
+                                 scales_ + first,
+                                 bias_ + first,
+                                 weight_sums_ + first};
     Accumulate(panel, args, workspace);
     args.rescaling = &rescaling;
     finish_(args, workspace.sums, panel.channels, workspace.channels);

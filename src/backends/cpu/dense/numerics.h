@@ -17,7 +17,7 @@ struct Staging {
   std::byte* to;
   int32_t pixels;
   int32_t stride;
-  PixelScale* scales;  // For a pointwise convolution: room for one for each pixel.
+  PixelScale* scales;  // Room for one for each pixel of a chunk.
 };
 
 // What a narrow product has beside its PanelArgs.
@@ -34,6 +34,8 @@ class Numerics {
 
   // Sets each panel's weights and bias.
   virtual Status Pack(Packer& packer) = 0;
+  // Sees all the input that a job of a convolution with a window reads, before any is staged.
+  virtual void Survey(const Job& /*job*/, PixelScale* /*scales*/) const {}
   // Converts inputs to the product's operands.
   virtual void Stage(const Job& job, const Staging& staging) const = 0;
   // The byte that fills the staged border.
@@ -45,6 +47,8 @@ class Numerics {
   }
 
   Product product = Product::kFloat;
+  bool stores_from_tiles =
+      false;  // Otherwise panels are whole vectors, which a second pass finishes.
   int32_t output_bytes = sizeof(float);  // Of one element.
   // A panel whose sums are added to those of every other.
   std::optional<Panel> correction;
@@ -62,7 +66,8 @@ class Numerics {
 
 std::unique_ptr<Numerics> FloatNumerics(const Builder& builder, const Operation& operation);
 // Null where 16-bit operands would not be faster.
-std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& operation);
+std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& operation,
+                                       const Buffer& input, int32_t band_rows);
 Result<std::unique_ptr<Numerics>> QuantizedNumerics(Builder& builder, const Operation& operation);
 std::unique_ptr<Numerics> QuantizedNumerics(const Builder& builder, const Operation& operation,
                                             const Requantizer& requantizer);

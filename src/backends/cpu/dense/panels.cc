@@ -37,7 +37,7 @@ Result<const float*> Slopes(Builder& builder, const Operation& operation, int32_
                     operation.output_shape.channels, padded);
 }
 
-Packer::Packer(Builder& builder, const Operation& operation, Product product,
+Packer::Packer(Builder& builder, const Operation& operation, Product product, int32_t unit,
                int32_t taps_per_segment)
     : builder_(builder),
       operation_(operation),
@@ -47,14 +47,16 @@ Packer::Packer(Builder& builder, const Operation& operation, Product product,
       group_inputs_(operation.input_shape.channels / operation.groups),
       group_outputs_(channels() / operation.groups) {
   const VectorInfo& vectors = builder.vectors();
-  const int32_t unit = ValuesPerWord(product) > 1 ? vectors.lanes : vectors.granule;
   std::vector<int32_t> widths;
   const int32_t row_width = vectors.row_vectors * vectors.lanes;
   has_row_panels = operation.window.y.output == 1 && operation.window.x.output == 1 &&
                    operation.groups == 1 && taps_ == taps_per_segment && channels() >= row_width;
   if (has_row_panels) {
-    widths.assign(channels() / row_width, row_width);
-    AppendPanelWidths(vectors, RoundUp(channels() % row_width, unit), widths);
+    int32_t left = channels();
+    for (int32_t width = kMaxRowVectors * vectors.lanes; width >= row_width; width /= 2) {
+      for (; left >= width; left -= width) widths.push_back(width);
+    }
+    AppendPanelWidths(vectors, RoundUp(left, unit), widths);
   } else if (group_outputs_ % unit == 0) {
     for (int32_t group = 0; group < operation.groups; ++group) {
       AppendPanelWidths(vectors, group_outputs_, widths);
@@ -82,7 +84,9 @@ Status Packer::StartSumsAtZero() {
 
 Panel Packer::Outline(int32_t first_channel, int32_t width) const {
   Panel panel = {.product = product_, .first_channel = first_channel, .channels = width};
-  if (width % builder_.vectors().lanes != 0) panel.product = Product::kFloat;
+  if (product_ == Product::kHalfWeights && width % builder_.vectors().lanes != 0) {
+    panel.product = Product::kFloat;
+  }
   panel.kernel = SelectPanelKernel(panel.product, width);
   const int32_t last = std::min(first_channel + width, channels()) - 1;
   panel.first_input = first_channel / group_outputs_ * group_inputs_;

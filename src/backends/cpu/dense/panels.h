@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "backends/cpu/builder.h"
@@ -38,7 +39,9 @@ Result<const float*> Slopes(Builder& builder, const Operation& operation, int32_
 class Packer {
  public:
   // A segment is a run of input that a tile reads in one go: one tap, or a row of them.
-  Packer(Builder& builder, const Operation& operation, Product product, int32_t taps_per_segment);
+  // Panels have a multiple of `unit` channels.
+  Packer(Builder& builder, const Operation& operation, Product product, int32_t unit,
+         int32_t taps_per_segment);
 
   Builder& builder() const { return builder_; }
   const Operation& operation() const { return operation_; }
@@ -51,52 +54,50 @@ class Packer {
   Panel Outline(int32_t first_channel, int32_t width) const;
   Status StartSumsAtZero();
 
-  // Calls `visit(index in the filter)` for each weight of an output channel.
+  // Calls `visit(position, index in the filter)` for each weight of a channel in one tap.
   template <typename Visit>
-  void ForEachWeight(int32_t channel, Visit visit) const {
+  void ForEachWeight(int32_t channel, int32_t tap, Visit visit) const {
     const ptrdiff_t step = operation_.filter_layout.input_step;
-    for (int32_t tap = 0; tap < taps_; ++tap) {
-      const ptrdiff_t first = FilterIndex(channel, tap);
-      const ptrdiff_t count = group_inputs_;
-      if (step == 1) {  // Apart, so that it vectorises.
-        for (ptrdiff_t input = 0; input < count; ++input) visit(first + input);
-      } else {
-        for (ptrdiff_t input = 0; input < count; ++input) visit(first + input * step);
-      }
+    const ptrdiff_t first = FilterIndex(channel, tap);
+    const ptrdiff_t count = group_inputs_;
+    if (step == 1) {  // Apart, so that it vectorises.
+      for (ptrdiff_t input = 0; input < count; ++input) visit(input, first + input);
+    } else {
+      for (ptrdiff_t input = 0; input < count; ++input) visit(input, first + input * step);
     }
   }
+  int32_t taps() const { return taps_; }
 
-  // Stores `read(index in the filter, channel)` for every weight of a panel; the rest stay zero.
+  // Stores `read(index in the filter)` for every weight of a panel; the rest stay zero.
   template <typename T, int kPerWord, typename Read>
   Status Pack(Panel& panel, Read read) {
-    const size_t word_step = size_t{1} * panel.channels * kPerWord;
-    const size_t segment_step = word_step * panel.words;
-    LISSOM_ASSIGN(const auto packed,
-                  builder_.Allocate<T>(segment_step * (taps_ / taps_per_segment_)));
+    // A few channels' weights are lined up first, so that each cache line is written in one go.
+    constexpr int32_t kTogether = 16;
+    const ptrdiff_t segment_values = ptrdiff_t{panel.words} * kPerWord;
+    const ptrdiff_t values = segment_values * (taps_ / taps_per_segment_);
+    LISSOM_ASSIGN(const auto packed, builder_.Allocate<T>(values * panel.channels));
     panel.weights = packed.data();
     weight_bytes += packed.size_bytes();
-    const int32_t end = std::min(panel.first_channel + panel.channels, channels());
-    const ptrdiff_t step = operation_.filter_layout.input_step;
-    for (int32_t channel = panel.first_channel; channel < end; ++channel) {
-      const int32_t group_start = channel / group_outputs_ * group_inputs_ - panel.first_input;
-      for (int32_t tap = 0; tap < taps_; ++tap) {
-        T* __restrict lane = &packed[segment_step * (tap / taps_per_segment_) +
-                                     (channel - panel.first_channel) * kPerWord];
-        size_t at = tap % taps_per_segment_ * panel.inputs + group_start;
-        const size_t stop = at + group_inputs_;
-        ptrdiff_t from = FilterIndex(channel, tap);
-        const auto one = [&](size_t index) {
-          lane[index / kPerWord * word_step + index % kPerWord] =
-              static_cast<T>(read(from, channel));
-          from += step;
-        };
-        for (; at % kPerWord != 0 && at < stop; ++at) one(at);
-        for (; at + kPerWord <= stop; at += kPerWord, from += kPerWord * step) {
-          T* word = lane + at / kPerWord * word_step;
-          for (int i = 0; i < kPerWord; ++i)
-            word[i] = static_cast<T>(read(from + i * step, channel));
+    const int32_t used = std::min(panel.channels, channels() - panel.first_channel);
+    for (int32_t first = 0; first < used; first += kTogether) {
+      const ptrdiff_t count = std::min(kTogether, used - first);
+      std::vector<T> lines(values * count);
+      for (int32_t line = 0; line < count; ++line) {
+        const int32_t channel = panel.first_channel + first + line;
+        const int32_t group_start = channel / group_outputs_ * group_inputs_ - panel.first_input;
+        for (int32_t tap = 0; tap < taps_; ++tap) {
+          T* to = &lines[line * values + tap / taps_per_segment_ * segment_values +
+                         tap % taps_per_segment_ * panel.inputs + group_start];
+          ForEachWeight(channel, tap, [=](ptrdiff_t at, ptrdiff_t index) {
+            to[at] = static_cast<T>(read(index));
+          });
         }
-        for (; at < stop; ++at) one(at);
+      }
+      for (ptrdiff_t at = 0; at < values; at += kPerWord) {
+        T* to = &packed[at * panel.channels + first * kPerWord];
+        for (ptrdiff_t line = 0; line < count; ++line) {
+          std::memcpy(to + line * kPerWord, &lines[line * values + at], sizeof(T) * kPerWord);
+        }
       }
     }
     return OkStatus();

@@ -110,14 +110,14 @@ ops::Clamp<float> Range(const ChannelArgs& pixels) {
   return args.channels >= kLanes ? RangeOf<Wide>(args) : RangeOf<Single>(args);
 }
 
-float NarrowToFit(const ChannelArgs& args, const float* gains, int16_t* output) {
+float Reach(const ChannelArgs& args, const float* gains, float least) {
   const Wide d;
   const hn::RebindToSigned<Wide> ints;
   const ptrdiff_t stride = args.input_stride;
   const ptrdiff_t size = args.pixels * stride;
   const float* input = args.input;
   // As integers, magnitudes compare in one cycle, and NaN is the largest and so reaches the result.
-  auto largest = hn::Zero(ints);
+  auto largest = hn::BitCast(ints, hn::Set(d, least));
   LISSOM_FOR_VECTORS(channel, args.channels, kLanes) {
     auto bits = hn::Zero(ints);
     for (ptrdiff_t at = channel; at < size; at += stride) {
@@ -126,22 +126,26 @@ float NarrowToFit(const ChannelArgs& args, const float* gains, int16_t* output) 
     const auto gained = hn::Mul(hn::BitCast(d, bits), hn::LoadU(d, gains + channel));
     largest = hn::Max(largest, hn::BitCast(ints, gained));
   }
-  constexpr float kLeastReach = 1e-30F;  // Keeps the factor finite.
-  const float reach =
-      std::max(std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(ints, largest))), kLeastReach);
-  const auto common = hn::Set(d, args.factor / reach);
+  return std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(ints, largest)));
+}
+
+void NarrowOperands(const ChannelArgs& args, const float* gains, int16_t* output) {
+  const Wide d;
+  const ptrdiff_t stride = args.input_stride;
+  const ptrdiff_t size = args.pixels * stride;
+  const float* input = args.input;
+  const auto common = hn::Set(d, args.factor);
   LISSOM_FOR_VECTORS(channel, args.channels, kLanes) {
     const auto factor = hn::Mul(common, hn::LoadU(d, gains + channel));
     for (ptrdiff_t at = channel; at < size; at += stride) {
       StoreNarrowed(hn::Mul(hn::LoadU(d, input + at), factor), output + at);
     }
   }
-  return reach / args.factor;
 }
 
 }  // namespace
 
-ChannelKernels SelectChannels() { return {Softmax, Sum, Range, NarrowToFit}; }
+ChannelKernels SelectChannels() { return {Softmax, Sum, Range, Reach, NarrowOperands}; }
 #else
 ChannelKernels SelectChannels() { return {}; }
 #endif

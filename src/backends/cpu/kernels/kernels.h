@@ -48,6 +48,7 @@ struct PixelScale {
 struct Rescaling {
   const PixelScale* pixel_scales;
   int32_t pixel_scale_step;
+  bool tiles_have_one_scale;
   const float* channel_scales;
   const float* bias;
   const int32_t* weight_sums;  // Byte products only, which leave the zero points in.
@@ -81,9 +82,11 @@ struct PanelArgs {
 using PanelKernel = void (*)(const PanelArgs&);
 
 inline constexpr int kMaxPanelVectors = 3;
-// For one to kMaxPanelVectors vectors. kFloat also comes in one or three granules. A row panel, of
-// VectorInfo::row_vectors, is for one pixel and one segment. There, reading the weights is the
-// cost, so it skips those of zero inputs, which are common after a ReLU.
+inline constexpr int kMaxRowVectors = 8;
+// For one to kMaxPanelVectors vectors. kFloat and 16-bit products also come in one or three
+// granules. A row panel, of VectorInfo::row_vectors or kMaxRowVectors, is for one pixel and one
+// segment. There, reading the weights is the cost, so it skips those of zero inputs, which are
+// common after a ReLU.
 PanelKernel SelectPanelKernel(Product product, int32_t channels);
 
 // Lists the indices of the words that are not zero, and returns their number.
@@ -209,10 +212,11 @@ struct ChannelKernels {
   void (*sum)(const ChannelArgs&);      // Times factor.
   // The least and the greatest of all the pixels' values and zero.
   ops::Clamp<float> (*range)(const ChannelArgs&);
-  // Writes VectorInfo::fast_product's operands with the input's stride: each channel times its
-  // gain, scaled so that the largest magnitude is `factor`. Returns the scale that undoes the last
-  // step. Needs at least a vector of channels.
-  float (*narrow)(const ChannelArgs&, const float* gains, int16_t* output);
+  // The next two see each channel times its gain, and need at least a vector of channels.
+  // The largest magnitude, or `least`. NaN counts as the largest.
+  float (*reach)(const ChannelArgs&, const float* gains, float least);
+  // Writes factor * value as VectorInfo::fast_product's operands, with the input's stride.
+  void (*narrow)(const ChannelArgs&, const float* gains, int16_t* output);
 };
 ChannelKernels SelectChannelKernels();
 

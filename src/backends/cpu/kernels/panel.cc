@@ -107,25 +107,35 @@ HWY_INLINE void StoreRescaled(const PanelArgs& args, int32_t pixel,
   const hn::RebindToSigned<D> ints;
   const Rescaling& rescaling = *args.rescaling;
   hn::Vec<D> values[kPixels][kVectors];
+  const ptrdiff_t step = rescaling.pixel_scale_step;
+  const PixelScale* inputs = rescaling.pixel_scales + pixel * step;
   LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
-    const PixelScale& input = rescaling.pixel_scales[(pixel + p) * rescaling.pixel_scale_step];
     LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const int channel = v * kLanesOf<D>;
       Sum sum = sums[p][v];
       if constexpr (kProduct == Product::kByteQuads) {
-        sum = hn::Sub(sum, hn::Mul(hn::Set(ints, input.zero_point),
-                                   hn::LoadU(ints, rescaling.weight_sums + channel)));
+        sum = hn::Sub(sum, hn::Mul(hn::Set(ints, inputs[p * step].zero_point),
+                                   hn::LoadU(ints, rescaling.weight_sums + v * kLanesOf<D>)));
       }
       if constexpr (kProduct == Product::kHalfPairs) {
         values[p][v] = AddHalfPairs(sum);
       } else {
         values[p][v] = hn::ConvertTo(d, sum);
       }
-      values[p][v] = hn::MulAdd(
-          values[p][v],
-          hn::Mul(hn::Set(d, input.scale), hn::LoadU(d, rescaling.channel_scales + channel)),
-          hn::LoadU(d, rescaling.bias + channel));
     }
+  }
+  if (!rescaling.tiles_have_one_scale) {
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) {
+      LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+        values[p][v] = hn::Mul(values[p][v], hn::Set(d, inputs[p * step].scale));
+      }
+    }
+  }
+  const auto shared = hn::Set(d, rescaling.tiles_have_one_scale ? inputs->scale : 1.0F);
+  LISSOM_UNROLL for (int v = 0; v < kVectors; ++v) {
+    const auto scale = hn::Mul(shared, hn::LoadU(d, rescaling.channel_scales + v * kLanesOf<D>));
+    const auto bias = hn::LoadU(d, rescaling.bias + v * kLanesOf<D>);
+    LISSOM_UNROLL for (int p = 0; p < kPixels; ++p) values[p][v] =
+        hn::MulAdd(values[p][v], scale, bias);
   }
   Finish(d, args, pixel, values);
   Store(d, args, pixel, values);
@@ -135,7 +145,8 @@ template <Product kProduct, class D, int kPixels, int kVectors>
 HWY_INLINE void EndTile(D d, const PanelArgs& args, int32_t pixel,
                         hn::Vec<D> (&sums)[kPixels][kVectors]) {
   if constexpr (kProduct == kFastProduct || kProduct == Product::kInt16Dots) {
-    if (args.rescaling != nullptr) return StoreRescaled<kProduct, Wide>(args, pixel, sums);
+    if (args.rescaling != nullptr)
+      return StoreRescaled<kProduct, hn::RebindToFloat<D>>(args, pixel, sums);
   }
   if constexpr (kIsFloat<kProduct>) Finish(d, args, pixel, sums);
   Store(d, args, pixel, sums);
@@ -205,9 +216,9 @@ void Panel(const PanelArgs& args) {
   if (pixel < args.pixels) Tiles<kProduct, D, kVectors, 1>(args, pixel);
 }
 
-constexpr int kRowVectors = kLanes == 16 ? 4 : 8;
+constexpr int kLeastRowVectors = kLanes == 16 ? 4 : kMaxRowVectors;
 
-template <Product kProduct, class D>
+template <Product kProduct, class D, int kRowVectors>
 void RowPanel(const PanelArgs& args) {
   const D d;
   hn::Vec<D> sums[1][kRowVectors];
@@ -247,7 +258,14 @@ int32_t ListLiveWords(const std::byte* input, int32_t words, int32_t* indices) {
 
 template <Product kProduct, class D>
 PanelKernel PanelOf(int32_t channels) {
-  if (channels == kRowVectors * kLanes) return RowPanel<kProduct, D>;
+  if (channels == kMaxRowVectors * kLanes) return RowPanel<kProduct, D, kMaxRowVectors>;
+  if (channels == kLeastRowVectors * kLanes) return RowPanel<kProduct, D, kLeastRowVectors>;
+  if constexpr (kGranule < kLanes && kProduct != Product::kHalfWeights &&
+                kProduct != Product::kByteQuads) {
+    using Half = hn::Half<D>;
+    if (channels % kLanes != 0)
+      return channels == kGranule ? Panel<kProduct, Half, 1> : Panel<kProduct, Half, 3>;
+  }
   constexpr PanelKernel kByVectors[kMaxPanelVectors] = {
       Panel<kProduct, D, 1>, Panel<kProduct, D, 2>, Panel<kProduct, D, 3>};
   return kByVectors[channels / kLanesOf<D> - 1];
@@ -342,10 +360,6 @@ PanelKernel SelectPanel(Product product, int32_t channels) {
   if constexpr (kCanByteDot) {
     if (product == Product::kByteQuads) return PanelOf<Product::kByteQuads, WideInts>(channels);
   }
-  if (channels % kLanes != 0) {
-    return channels == kGranule ? Panel<Product::kFloat, Narrow, 1>
-                                : Panel<Product::kFloat, Narrow, 3>;
-  }
   if constexpr (kLoadsHalf) {
     if (product == Product::kHalfWeights) return PanelOf<Product::kHalfWeights, Wide>(channels);
   }
@@ -367,7 +381,7 @@ VectorInfo Info() {
   return {.lanes = kLanes,
           .granule = kGranule,
           .panel_vectors = kRegisters == 32 ? 3 : 2,
-          .row_vectors = kRowVectors,
+          .row_vectors = kLeastRowVectors,
           .loads_half = kLoadsHalf,
           .has_byte_dot = HasByteDot(),
           .byte_dot_is_signed = HWY_ARCH_ARM != 0,

@@ -70,7 +70,8 @@ HWY_INLINE V InRegister(V value) {
 
 // Adds to each lane of `sum` the products of the lane's two int16 values in `a` and `b`.
 // Every lane of `a` is the same.
-HWY_INLINE Ints AddPairProducts(Ints sum, Ints a, Ints b) {
+template <class V>
+HWY_INLINE V AddPairProducts(V sum, V a, V b) {
 #if defined(__aarch64__)
   // The compiler separates the pairs once for all pixels.
   const int16x8_t inputs = vreinterpretq_s16_s32(a.raw);
@@ -78,11 +79,11 @@ HWY_INLINE Ints AddPairProducts(Ints sum, Ints a, Ints b) {
   return Ints(vmlal_high_laneq_s16(vmlal_laneq_s16(sum.raw, vget_low_s16(weights), inputs, 0),
                                    weights, inputs, 1));
 #else
-  const hn::ScalableTag<int16_t> d16;
-  const hn::ScalableTag<int32_t> d32;
-  Ints other = hn::Zero(d32);
-  const Ints some = hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, a), hn::BitCast(d16, b),
-                                                  hn::Zero(d32), other);
+  const hn::DFromV<V> d32;
+  const hn::Repartition<int16_t, decltype(d32)> d16;
+  V other = hn::Zero(d32);
+  const V some = hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, a), hn::BitCast(d16, b),
+                                               hn::Zero(d32), other);
   return InRegister(hn::Add(sum, hn::RearrangeToOddPlusEven(some, other)));
 #endif
 }
@@ -95,7 +96,8 @@ HWY_INLINE Ints AddQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return sum;
 }
 // AddPairProducts in one instruction, which comes with that one.
-HWY_INLINE Ints AddPairDots(Ints sum, Ints inputs, Ints weights) {
+template <class V>
+HWY_INLINE V AddPairDots(V sum, V inputs, V weights) {
   asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
   return sum;
 }
