@@ -49,6 +49,12 @@ void AddPrecision(CLI::App& command, Precision& precision) {
       ->check(CLI::IsMember({"full", "fast"}).description(""));
 }
 
+CLI::Option* AddBackend(CLI::App& command, std::string& backend) {
+  return command.add_option("--backend", backend, "Where models run (default cpu)")
+      ->type_name("cpu|gpu")
+      ->check(CLI::IsMember({"cpu", "gpu"}).description(""));
+}
+
 // Makes `arguments` the result when the command is chosen.
 template <typename T>
 CLI::App& AddCommand(CLI::App& parent, const char* name, const char* help, const T& arguments,
@@ -78,9 +84,7 @@ void DescribeFace(CLI::App& command, FaceArguments& face) {
   AddCount(command, "--threads", face.threads, HostOptions::kMaxThreads,
            "Threads for inference (default 1)");
   AddPrecision(command, face.precision);
-  command.add_option("--backend", face.backend, "Where the models run (default cpu)")
-      ->type_name("cpu|gpu")
-      ->check(CLI::IsMember({"cpu", "gpu"}).description(""));
+  AddBackend(command, face.backend);
   command.footer("With neither --json nor --out, a terminal gets a summary and a pipe gets JSON.");
 }
 
@@ -99,7 +103,9 @@ void DescribeModel(CLI::App& command, ModelArguments& model) {
   command.add_flag("--resize", model.resize,
                    "Take the files' shapes even on the model's fixed axes");
   AddPrecision(command, model.precision);
-  command.add_flag("--portable", model.portable, "Use only the slow reference ops");
+  CLI::Option* const backend = AddBackend(command, model.backend);
+  command.add_flag("--portable", model.portable, "Use only the slow reference ops")
+      ->excludes(backend);
   AddCount(command, "--threads", model.threads, HostOptions::kMaxThreads, "Threads (default 1)");
 }
 

@@ -35,6 +35,7 @@ struct ModelArguments {
   std::optional<std::string> signature;
   bool resize = false;
   bool portable = false;
+  std::string backend = "cpu";
   Precision precision = Precision::kFull;
   int threads = 1;
 };

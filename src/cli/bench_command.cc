@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/loaded_model.h"
+#include "lissom/backends/gles/context.h"
 #include "media/output_file.h"
 
 namespace lissom::cli {
@@ -110,6 +111,36 @@ std::string StepTables(const Subgraph& graph, const std::vector<StepTimer::Step>
          by_op.Render();
 }
 
+// Runs the model once more, to count what moves.
+Result<std::string> GpuSummary(LoadedModel& model, const GpuBackend& gpu) {
+  const gles::Context& context = *gpu.context();
+  const gles::Counters before = context.counters();
+  LISSOM_TRY(TimeRun(model).status());
+  const gles::Counters after = context.counters();
+  const GpuPlan plan = gpu.plan(model.graph());
+  const auto runs = [&](int node) {
+    return model.graph().node(node).timing != NodeTiming::kFolded;
+  };
+  Table table("lr");
+  table.AddRow(
+      {"nodes on the GPU", Format("{} of {}", plan.nodes,
+                                  std::ranges::count_if(model.graph().execution_order(), runs))});
+  table.AddRow({"partitions", std::to_string(plan.partitions)});
+  table.AddRow({"dispatches per run", std::to_string(after.dispatches - before.dispatches)});
+  table.AddRow(
+      {"bytes uploaded per run", std::to_string(after.uploaded_bytes - before.uploaded_bytes)});
+  table.AddRow({"bytes downloaded per run",
+                std::to_string(after.downloaded_bytes - before.downloaded_bytes)});
+  table.AddRow({"bytes of GPU memory", std::to_string(plan.device_bytes)});
+  table.AddRow({"programs compiled", std::to_string(after.programs_compiled)});
+  table.AddRow({"programs from the cache", std::to_string(after.programs_from_disk)});
+  const char* const note =
+      context.driver().is_software
+          ? "This is a software driver. These are not GPU times.\n"
+          : "Each GPU step above includes a wait that the totals below do not.\n";
+  return Format("\n{}\n", Printable(context.driver().renderer)) + table.Render() + note;
+}
+
 }  // namespace
 
 Status Execute(const BenchArguments& arguments) {
@@ -130,6 +161,12 @@ Status Execute(const BenchArguments& arguments) {
     LISSOM_TRY(TimeRun(model).status());
   }
 
+  model.interpreter().set_observer(nullptr);
+
+  std::string gpu_summary;
+  if (const GpuBackend* gpu = model.interpreter().gpu()) {
+    LISSOM_ASSIGN(gpu_summary, GpuSummary(model, *gpu));
+  }
   Table summary("lr");
   for (const auto& [label, us] : {std::pair("load", load_us),
                                   {"first run", *first_us},
@@ -138,7 +175,7 @@ Status Execute(const BenchArguments& arguments) {
                                   {"90th percentile", Percentile(samples_us, 90)}}) {
     summary.AddRow({label, Fixed(us / 1000, 3) + " ms"});
   }
-  return media::Print(StepTables(model.graph(), timer.steps()) +
+  return media::Print(StepTables(model.graph(), timer.steps()) + gpu_summary +
                       Format("\n{} on {}\n", Count(std::ssize(samples_us), "run"),
                              Count(arguments.threads, "thread")) +
                       summary.Render());

@@ -182,7 +182,17 @@ Result<LoadedModel> LoadedModel::Open(const ModelArguments& arguments, MissingIn
     LISSOM_TRY(graph.ResizeInput(index, value->shape));
     self.values_.push_back(*std::move(value));
   }
+  if (arguments.backend == "gpu") {
+    LISSOM_TRY(self.interpreter_->SetGpu({.use = GpuUse::kRequired}, arguments.precision));
+  }
   LISSOM_TRY(graph.Prepare().WithContext("{}", arguments.model));
+  if (const GpuBackend* gpu = self.interpreter_->gpu()) {
+    LISSOM_TRY(gpu->compile_status().WithContext("{}", arguments.model));
+    if (gpu->plan(graph).nodes == 0) {
+      Report(
+          Format("the GPU supports none of the ops in {}, so it runs on the CPU", arguments.model));
+    }
+  }
   return self;
 }
 
