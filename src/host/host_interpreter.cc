@@ -41,6 +41,9 @@ Result<std::unique_ptr<HostInterpreter>> HostInterpreter::Create(ModelFile file,
                                                                  HostOptions options) {
   LISSOM_ASSIGN(auto interpreter, CreateUnprepared(std::move(file), std::move(options)));
   LISSOM_TRY(interpreter->Prepare());
+  if (interpreter->host_options.gpu.use == GpuUse::kRequired) {
+    LISSOM_TRY(interpreter->gpu_status());
+  }
   return interpreter;
 }
 
@@ -59,6 +62,10 @@ Status HostInterpreter::SetThreads(int threads) {
                 "the thread count must be from 1 to {}, not {}", HostOptions::kMaxThreads, threads);
   if (cpu_backend != nullptr) cpu_backend->set_threads(threads);
   return OkStatus();
+}
+
+const Status& HostInterpreter::gpu_status() const {
+  return gpu() != nullptr ? gpu()->compile_status() : gpu_slot.status;
 }
 
 Status HostInterpreter::SetGpu(const GpuOptions& options, Precision precision) {

@@ -51,7 +51,14 @@ Status Subgraph::ChooseSteps() {
   while (partitioner.HasNext()) {
     LISSOM_ASSIGN(const Partition partition, partitioner.Next());
     const int owner = owners[partition.nodes.front()];
-    LISSOM_TRY(AddSteps(partition, owner == 0 ? nullptr : backends[owner - 1]));
+    Backend* const backend = owner == 0 ? nullptr : backends[owner - 1];
+    LISSOM_TRY(AddSteps(partition, backend));
+    // A backend that fails and then withdraws leaves its nodes to the later backends.
+    if (backend != nullptr && steps_[steps_.size() - 1].kernel == nullptr &&
+        !backend->Supports(*this, partition.nodes.front())) {
+      ReleasePlan();
+      return ChooseSteps();
+    }
   }
   return OkStatus();
 }

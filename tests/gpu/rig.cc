@@ -17,7 +17,8 @@ ModelFile SmallModel() {
   RandomGraph g(1, DataType::kFloat32);
   const int32_t first = g.Conv(g.Input({1, 5, 6, 3}), {.outputs = 8, .taps = {2, 2}});
   const int32_t second = g.Conv(first, {.outputs = 3});
-  return FileOf(g.graph, {second, g.Node(BuiltinOp::kTanh, {first}, {})});
+  const int32_t third = g.Node(BuiltinOp::kTanh, {first}, {});
+  return FileOf(g.graph, {second, third});
 }
 
 void FillInputs(Interpreter& interpreter) {

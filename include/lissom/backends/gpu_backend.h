@@ -34,7 +34,8 @@ class GpuBackend : public Backend {
   virtual GpuPlan plan(const Subgraph& graph) const = 0;
   // Whether only the GPU reads and writes a tensor of a prepared graph, as binding it requires.
   virtual bool CanBind(const Subgraph& graph, int tensor) const = 0;
-  // Why the driver last refused a partition, which then runs on the portable ops.
+  // Why the driver refused a shader or a buffer. From then on the backend declines every node, so
+  // that same Prepare leaves the whole graph to the CPU.
   virtual const Status& compile_status() const = 0;
 };
 

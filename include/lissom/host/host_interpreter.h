@@ -74,8 +74,8 @@ class HostInterpreter final : private host_internal::InterpreterParts, public In
   Status SetGpu(const GpuOptions& options, Precision precision);
   // Null when the GPU is not used.
   const GpuBackend* gpu() const { return gpu_slot.backend.get(); }
-  // Why GpuUse::kPreferred fell back to the CPU; success if it did not.
-  const Status& gpu_status() const { return gpu_slot.status; }
+  // Why the model fell back to the CPU; success if it did not. Final once it is prepared.
+  const Status& gpu_status() const;
   // Tensors, parameters and packed weights; not the model file.
   size_t bytes_in_use() const { return heap.bytes_in_use(); }
 

@@ -31,6 +31,10 @@ void ProgramStore::Release(Name program) {
   const auto found = std::ranges::find_if(
       programs_, [&](const auto& entry) { return entry.second.program == program; });
   if (--found->second.users != 0) return;
+  // GL keeps a deleted program for as long as it is current.
+  int32_t current = 0;
+  gl_.GetIntegerv(kCurrentProgram, &current);
+  if (static_cast<Name>(current) == program) gl_.UseProgram(0);
   gl_.DeleteProgram(program);
   programs_.erase(found);
 }
