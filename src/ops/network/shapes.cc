@@ -52,7 +52,7 @@ Result<ConvShape> PrepareConvShape(PrepareContext& context) {
   LISSOM_ASSIGN(geometry.window.x, MakeWindowAxis(options.padding(), image[2], filter[2],
                                                   options.stride_w(), options.dilation_w_factor()));
   LISSOM_TRY(context.SetOutput(
-      0, input.type,
+      0, context.output(0).type,
       {image[0], geometry.window.y.output, geometry.window.x.output, geometry.output_channels}));
   return ConvShape{geometry, options.fused_activation_function()};
 }

@@ -12,7 +12,8 @@ struct ConvShape {
   schema::FusedActivation activation;
 };
 
-// Checks the node and sets its output. Options is Conv2DOptions or DepthwiseConv2DOptions.
+// Checks the node and sets its output, whose type is left for the caller to check. Options is
+// Conv2DOptions or DepthwiseConv2DOptions.
 template <typename Options>
 Result<ConvShape> PrepareConvShape(PrepareContext& context);
 
