@@ -71,6 +71,18 @@ struct IntegerProducts {
     }
     for (int32_t row = 0; row < rows; ++row) sums[row] += Dot(inputs, weights + row * step, depth);
   }
+  // Calls `use(row, sum)` with the product of the inputs and each row of a matrix, in order.
+  template <typename Use>
+  void ForEachDot(const Input* inputs, const Weight* matrix, int32_t depth, int32_t rows,
+                  Use use) const {
+    constexpr int32_t kBlock = 16;
+    for (int32_t first = 0, count = 0; first < rows; first += count) {
+      count = std::min(kBlock, rows - first);
+      Sum sums[kBlock] = {};
+      AddDots(inputs, matrix + first * depth, depth, depth, count, sums);
+      for (int32_t i = 0; i < count; ++i) use(first + i, sums[i]);
+    }
+  }
 };
 
 // At most one is set. Only 16-bit inputs take a 64-bit bias.

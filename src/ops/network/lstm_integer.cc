@@ -114,18 +114,19 @@ struct Stepper {
   int16_t* cell_state =
       context.variable(layout.cell_state()).template as<int16_t>() + step.batch * layout.cells;
 
-  // multiplier * (row `row` of the weights * vector + bias).
-  int64_t Product(int weights, int32_t row, const T* vector, int32_t zero_point, int bias,
-                  const Multiplier& multiplier) const {
-    const Tensor& matrix = context.input(weights);
-    const int32_t depth = matrix.shape[1];
-    const auto sum = IntegerProducts<T, int8_t>{zero_point}.Dot(
-        vector, matrix.as<int8_t>() + row * depth, depth);
+  // Calls `use(row, multiplier * (that row of the weights * vector + bias))` for each row.
+  template <typename Use>
+  void ForEachProduct(int weights, const T* vector, int32_t zero_point, int bias,
+                      const Multiplier& multiplier, Use use) const {
     using Bias = std::conditional_t<sizeof(T) == 1, uint32_t, uint64_t>;
     const Bias* biases = context.optional_data<Bias>(bias);
-    const Bias total = static_cast<Bias>(sum) + (biases != nullptr ? biases[row] : 0);
-    return sizeof(T) == 1 ? multiplier.Apply(static_cast<int32_t>(total))
-                          : multiplier.ApplyWide(static_cast<int64_t>(total));
+    const Tensor& matrix = context.input(weights);
+    IntegerProducts<T, int8_t>{zero_point}.ForEachDot(
+        vector, matrix.as<int8_t>(), matrix.shape[1], matrix.shape[0], [&](int32_t row, auto sum) {
+          const Bias total = static_cast<Bias>(sum) + (biases != nullptr ? biases[row] : 0);
+          use(row, sizeof(T) == 1 ? multiplier.Apply(static_cast<int32_t>(total))
+                                  : multiplier.ApplyWide(static_cast<int64_t>(total)));
+        });
   }
 
   const int16_t* ComputeGate(int gate) const {
@@ -135,13 +136,13 @@ struct Stepper {
     const auto* peephole = context.optional_data<int16_t>(layout.peephole(gate));
     const auto* gains = context.optional_data<int16_t>(layout.layer_norm(gate));
     const int bias = gains != nullptr ? kNoPort : layout.bias(gate);
-    for (int32_t i = 0; i < layout.cells; ++i) {
-      const int64_t fresh =
-          Product(layout.weights(gate), i, input, lstm.input_zero_point, bias, scales.input);
-      const int64_t past = Product(layout.recurrent_weights(gate), i, output_state,
-                                   lstm.output_zero_point, kNoPort, scales.recurrent);
-      sums[i] = Saturate<int16_t>(Saturate<int16_t>(fresh) + Saturate<int16_t>(past));
-      if (peephole == nullptr) continue;
+    ForEachProduct(layout.weights(gate), input, lstm.input_zero_point, bias, scales.input,
+                   [&](int32_t i, int32_t fresh) { sums[i] = Saturate<int16_t>(fresh); });
+    ForEachProduct(layout.recurrent_weights(gate), output_state, lstm.output_zero_point, kNoPort,
+                   scales.recurrent, [&](int32_t i, int32_t past) {
+                     sums[i] = Saturate<int16_t>(sums[i] + Saturate<int16_t>(past));
+                   });
+    for (int32_t i = 0; peephole != nullptr && i < layout.cells; ++i) {
       sums[i] =
           Saturate<int16_t>(int64_t{scales.peephole.Apply(peephole[i] * cell_state[i])} + sums[i]);
     }
@@ -174,10 +175,12 @@ struct Stepper {
       const int64_t value = lstm.to_hidden.Apply(show[i] * lstm.cell_curve.Tanh(cell_state[i]));
       hidden[i] = Saturate<T>(value + lstm.hidden_zero_point);
     }
-    for (int32_t i = 0; projects && i < layout.outputs; ++i) {
-      const int64_t value = Product(layout.projection(), i, hidden, lstm.hidden_zero_point,
-                                    layout.projection_bias(), lstm.projection);
-      output[i] = static_cast<T>(lstm.output_clip(Saturate<T>(value + lstm.output_zero_point)));
+    if (projects) {
+      ForEachProduct(layout.projection(), hidden, lstm.hidden_zero_point, layout.projection_bias(),
+                     lstm.projection, [&](int32_t i, int64_t value) {
+                       output[i] = static_cast<T>(
+                           lstm.output_clip(Saturate<T>(value + lstm.output_zero_point)));
+                     });
     }
     std::copy_n(output, layout.outputs, output_state);
   }

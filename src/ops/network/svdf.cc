@@ -25,17 +25,15 @@ struct Sizes {
 
   // State and time weights of one unit.
   int32_t per_unit() const { return filters / units * memory; }
+  int32_t newest(int32_t filter) const { return (filter + 1) * memory - 1; }
 };
 
-// Drops each filter's oldest value and appends `feature(filter)`. Returns the entry's state.
-template <typename T, typename Feature>
-const T* Remember(RunContext& context, const Sizes& sizes, int32_t batch, Feature feature) {
+// Drops each filter's oldest value. Returns the entry's state, whose newest values are to be set.
+template <typename T>
+T* Advance(RunContext& context, const Sizes& sizes, int32_t batch) {
   const int32_t count = sizes.filters * sizes.memory;
   T* state = context.variable(kState).as<T>() + batch * count;
   std::copy(state + 1, state + count, state);
-  for (int32_t filter = 0; filter < sizes.filters; ++filter) {
-    state[(filter + 1) * sizes.memory - 1] = feature(filter);
-  }
   return state;
 }
 
@@ -60,8 +58,8 @@ struct RealSvdf {
     std::fill_n(fresh, sizes.filters, 0.0F);
     products.Add(context, context.input(kFeatureWeights),
                  context.input(kValues).as<float>() + batch * sizes.depth, fresh);
-    const float* state =
-        Remember<float>(context, sizes, batch, [&](int32_t i) { return fresh[i]; });
+    float* state = Advance<float>(context, sizes, batch);
+    for (int32_t i = 0; i < sizes.filters; ++i) state[sizes.newest(i)] = fresh[i];
     const Tensor& weights = context.input(kTimeWeights);
     const auto* bias = context.optional_data<float>(kBias);
     float* output = context.output(0).as<float>() + batch * sizes.units;
@@ -103,12 +101,13 @@ struct IntegerSvdf {
   template <typename T>
   void Step(RunContext& context, const Sizes& sizes, int32_t batch) const {
     const int8_t* input = context.input(kValues).as<int8_t>() + batch * sizes.depth;
-    const T* state = Remember<T>(context, sizes, batch, [&](int32_t filter) {
-      const int8_t* row = context.input(kFeatureWeights).as<int8_t>() + filter * sizes.depth;
-      const auto sum =
-          IntegerProducts<int8_t, int8_t>{input_zero_point}.Dot(input, row, sizes.depth);
-      return Saturate<T>(int64_t{to_state.Apply(static_cast<int32_t>(sum))} + state_zero_point);
-    });
+    T* state = Advance<T>(context, sizes, batch);
+    IntegerProducts<int8_t, int8_t>{input_zero_point}.ForEachDot(
+        input, context.input(kFeatureWeights).as<int8_t>(), sizes.depth, sizes.filters,
+        [&](int32_t filter, uint32_t sum) {
+          state[sizes.newest(filter)] =
+              Saturate<T>(int64_t{to_state.Apply(static_cast<int32_t>(sum))} + state_zero_point);
+        });
     const auto* bias = context.optional_data<int32_t>(kBias);
     int8_t* output = context.output(0).as<int8_t>() + batch * sizes.units;
     for (int32_t unit = 0; unit < sizes.units; ++unit) {
