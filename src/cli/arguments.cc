@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <limits>
 
 #include "cli/console.h"
 #include "lissom/host/host_interpreter.h"
@@ -123,6 +124,19 @@ void DescribeBench(CLI::App& command, BenchArguments& bench) {
   command.footer("Inputs that are not given are random, or zero where they could be indices.");
 }
 
+void DescribeCompile(CLI::App& command, CompileArguments& compile) {
+  AddPath(command, "MODEL", compile.model, "A .tflite file with fixed shapes");
+  command.add_option("-o,--output", compile.folder, "The folder for the sources")
+      ->type_name("DIR")
+      ->required();
+  AddText(command, "--name", "NAME", compile.name,
+          "Prefix of the files, functions and CMake target (default: the file's stem)");
+  AddText(command, "--signature", "KEY", compile.signature,
+          "Compile this signature, not the main graph");
+  AddCount(command, "--arena", compile.arena_bytes, std::numeric_limits<int>::max(),
+           "Use up to N bytes of arena, to run faster (default: as few as possible)");
+}
+
 void DescribeGraph(CLI::App& command, GraphArguments& graph, Arguments& result) {
   const auto add = [&](const char* name, GraphArguments::Action action, const char* help) {
     CLI::App* subcommand = command.add_subcommand(name, help)->callback([&graph, &result, action] {
@@ -168,6 +182,7 @@ Arguments ParseArguments(int argc, const char* const* argv) {
   InspectArguments inspect;
   RunArguments run;
   BenchArguments bench;
+  CompileArguments compile;
   GraphArguments graph;
   DescribeFace(AddCommand(app, "face", "Find face landmarks in photos or video", face, result),
                face);
@@ -176,6 +191,9 @@ Arguments ParseArguments(int argc, const char* const* argv) {
       inspect);
   DescribeRun(AddCommand(app, "run", "Run a model on .npy files", run, result), run);
   DescribeBench(AddCommand(app, "bench", "Time a model, op by op", bench, result), bench);
+  DescribeCompile(
+      AddCommand(app, "compile", "Turn a model into sources for firmware", compile, result),
+      compile);
   DescribeGraph(*app.add_subcommand("graph", "Check, draw or run a calculator graph"), graph,
                 result);
 

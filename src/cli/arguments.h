@@ -49,6 +49,14 @@ struct BenchArguments : ModelArguments {
   std::optional<int> runs;
 };
 
+struct CompileArguments {
+  std::string model;
+  std::string folder;
+  std::optional<std::string> name;
+  std::optional<std::string> signature;
+  std::optional<int> arena_bytes;
+};
+
 struct GraphArguments {
   enum class Action : uint8_t { kCheck, kDot, kRun };
 
@@ -71,7 +79,7 @@ struct Exit {
 };
 
 using Arguments = std::variant<Exit, FaceArguments, InspectArguments, RunArguments, BenchArguments,
-                               GraphArguments>;
+                               CompileArguments, GraphArguments>;
 
 Arguments ParseArguments(int argc, const char* const* argv);
 

@@ -10,6 +10,7 @@ Status Execute(const FaceArguments& arguments);
 Status Execute(const InspectArguments& arguments);
 Status Execute(const RunArguments& arguments);
 Status Execute(const BenchArguments& arguments);
+Status Execute(const CompileArguments& arguments);
 Status Execute(const GraphArguments& arguments);
 
 }  // namespace lissom::cli

@@ -1,0 +1,1 @@
+lissom_test(codegen USES lissom::codegen)
