@@ -1,8 +1,7 @@
 // The face mesh as one node, for graphs that bring no config of this name.
 #include <algorithm>
 
-#include "calculators/support.h"
-#include "lissom/calculators/inference.h"
+#include "calculators/face_support.h"
 #include "lissom/tasks/face_landmarker.h"
 
 namespace lissom::calculators {
@@ -39,10 +38,7 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
     Update(tracking, cc->InputSidePackets(), "USE_PREV_LANDMARKS");
     if (!tracking) options.mode = FaceMode::kImage;
     Update(options.attention, cc->InputSidePackets(), "WITH_ATTENTION");
-    if (const auto service = cc->Service(kInferenceService); service.IsAvailable()) {
-      options.threads = service.GetObject().threads;
-      options.precision = service.GetObject().precision;
-    }
+    ApplyInferenceSettings(cc, options);
     MP_ASSIGN_OR_RETURN(
         options.detector_model,
         FindFile(cc, "mediapipe/modules/face_detection/face_detection_short_range.tflite"));
@@ -59,11 +55,7 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
   absl::Status Process(CalculatorContext* cc) override {
     MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(cc->Inputs().begin()->Value()));
     MP_ASSIGN_OR_RETURN(const std::span<const Face> faces, landmarker_->Process(image));
-    SendEach(cc, "LANDMARKS", faces, [](const Face& face) {
-      NormalizedLandmarkList list;
-      SetPoints(face.landmarks, list);
-      return list;
-    });
+    SendEach(cc, "LANDMARKS", faces, LandmarksOf);
     SendEach(cc, "ROIS_FROM_LANDMARKS", faces,
              [](const Face& face) { return ToRect(face.next_region); });
     const size_t detected = std::min(landmarker_->detections().size(), max_faces_);
@@ -73,15 +65,6 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
   }
 
  private:
-  template <typename T, typename Convert>
-  static void SendEach(CalculatorContext* cc, std::string_view tag, std::span<const T> items,
-                       Convert convert) {
-    if (items.empty() || !cc->Outputs().HasTag(tag)) return;
-    std::vector<std::invoke_result_t<Convert, T>> converted(items.size());
-    std::ranges::transform(items, converted.begin(), convert);
-    Send(cc, tag, std::move(converted));
-  }
-
   std::unique_ptr<FaceLandmarker> landmarker_;
   size_t max_faces_ = 1;
 };

@@ -79,9 +79,31 @@ void DescribeFace(CLI::App& command, FaceArguments& face) {
   AddText(command, "--out", "FILE", face.out,
           "Write the picture or video with the mesh drawn on it; a folder for several inputs");
   AddCount(command, "--max-faces", face.max_faces, FaceLandmarkerOptions::kMaxFaces,
-           "The most faces to report in a frame (default 1)");
+           "The most faces to report in a frame (default 1, or 256 with --search group)");
   AddText(command, "--model", "FILE", face.model,
-          "The landmark model (default face_landmark_with_attention.tflite)");
+          "The landmark model (default face_landmark_with_attention.tflite), or a .task bundle");
+  AddText(command, "--bundle", "FILE", face.bundle,
+          "Google's face_landmarker.task, which adds blendshapes and head pose");
+  AddText(command, "--detector", "FILE", face.detector, "Another face detector");
+  command
+      .add_option("--search", face.search,
+                  "Faces within 2 m (the default), within 5 m, or anywhere in a group photo")
+      ->type_name("short|full|group")
+      ->check(CLI::IsMember({"short", "full", "group"}).description(""));
+  command
+      .add_option("--mode", face.mode,
+                  "video (the default) tracks faces; image takes each frame alone")
+      ->type_name("image|video")
+      ->check(CLI::IsMember({"image", "video"}).description(""));
+  command.add_flag("--iris", face.iris_pass, "Run the iris model on each eye, after the mesh");
+  command
+      .add_option("--focal-length", face.focal_length_px,
+                  "The camera's, in pixels, to get each face's distance")
+      ->type_name("PIXELS");
+  command.add_flag("--no-smoothing", face.no_smoothing,
+                   "Give a video's landmarks as they are found");
+  command.add_flag("--no-blendshapes", face.no_blendshapes, "Leave out the bundle's blendshapes");
+  command.add_flag("--no-transform", face.no_transform, "Leave out the head pose");
   AddCount(command, "--threads", face.threads, HostOptions::kMaxThreads,
            "Threads for inference (default 1)");
   AddPrecision(command, face.precision);

@@ -16,7 +16,16 @@ struct FaceArguments {
   std::optional<std::string> json;
   std::optional<std::string> out;
   std::optional<std::string> model;
-  int max_faces = 1;
+  std::optional<std::string> bundle;
+  std::optional<std::string> detector;
+  std::optional<int> max_faces;
+  std::string mode = "video";
+  std::string search = "short";
+  bool iris_pass = false;
+  bool no_smoothing = false;
+  bool no_blendshapes = false;
+  bool no_transform = false;
+  float focal_length_px = 0;
   int threads = 1;
   Precision precision = Precision::kFull;
   std::string backend = "cpu";

@@ -62,11 +62,39 @@ media::Writer::Painter MeshPainter(std::span<const Face> faces) {
   };
 }
 
+Result<FaceLandmarkerOptions> ToOptions(const FaceArguments& arguments) {
+  const bool is_group = arguments.search == "group";
+  FaceLandmarkerOptions options = {
+      .mode = arguments.mode == "image" ? FaceMode::kImage : FaceMode::kVideo,
+      .max_faces = arguments.max_faces.value_or(is_group ? FaceLandmarkerOptions::kMaxFaces : 1),
+      .iris_pass = arguments.iris_pass,
+      .smoothing = !arguments.no_smoothing,
+      .blendshapes = !arguments.no_blendshapes,
+      .transform = !arguments.no_transform,
+      .focal_length_px = arguments.focal_length_px,
+      .threads = arguments.threads,
+      .precision = arguments.precision,
+      .gpu = {.use = arguments.backend == "gpu" ? GpuUse::kRequired : GpuUse::kOff},
+      .bundle = arguments.bundle.value_or(""),
+      .detector_model = arguments.detector.value_or("")};
+  if (arguments.search != "short")
+    options.search = is_group ? FaceSearch::kGroup : FaceSearch::kFullRange;
+  const std::string model = arguments.model.value_or("");
+  if (model.ends_with(".task")) {
+    LISSOM_ENSURE(!arguments.bundle, "--model and --bundle both name a bundle; give one");
+    options.bundle = model;
+  } else {
+    options.landmark_model = model;
+  }
+  return options;
+}
+
 // What was found in one input.
 struct Tally {
   int64_t frames = 0;
   int64_t frames_with_faces = 0;
   int64_t most_faces = 0;
+  int64_t dropped_frames = 0;  // A camera's.
 
   std::string Describe() const {
     if (most_faces == 0) return frames == 1 ? "no face" : Format("no face in {} frames", frames);
@@ -81,18 +109,12 @@ class FaceCommand {
   explicit FaceCommand(const FaceArguments& arguments) : arguments_(arguments) {}
 
   Status Run() {
-    if (arguments_.backend != "cpu") {
-      return Unsupported("this version has no GPU backend; use --backend cpu");
-    }
+    LISSOM_ASSIGN(const FaceLandmarkerOptions options, ToOptions(arguments_));
     media::CatchInterrupts();
     LISSOM_TRY(ListInputs());
     LISSOM_TRY(OpenOutputs());
     InputQueue queue(paths_);  // Decodes while the models load.
-    LISSOM_ASSIGN(landmarker_,
-                  FaceLandmarker::Create({.max_faces = arguments_.max_faces,
-                                          .threads = arguments_.threads,
-                                          .precision = arguments_.precision,
-                                          .landmark_model = arguments_.model.value_or("")}));
+    LISSOM_ASSIGN(landmarker_, FaceLandmarker::Create(options));
 
     size_t failures = 0;
     for (; position_ < paths_.size() && media::InterruptSignal() == 0; ++position_) {
@@ -126,7 +148,9 @@ class FaceCommand {
       paths_.insert(paths_.end(), files.begin(), files.end());
     }
     for (const std::string& path : paths_) guard_.AddInput(path);
-    if (arguments_.model) guard_.AddInput(*arguments_.model);
+    for (const auto& model : {arguments_.model, arguments_.bundle, arguments_.detector}) {
+      if (model) guard_.AddInput(*model);
+    }
     return OkStatus();
   }
 
@@ -173,6 +197,10 @@ class FaceCommand {
     LISSOM_TRY(OutputFile::Commit({&own_drawing, 1}));
     ++finished_inputs_;
     ended_on_camera_ = reader.kind() == media::MediaKind::kCamera;
+    if (tally.dropped_frames > 0) {
+      Report(Format("{}: dropped {} of {} frames", path, tally.dropped_frames,
+                    tally.frames + tally.dropped_frames));
+    }
 
     if (!summarises_) return OkStatus();
     Progress::Clear();
@@ -186,7 +214,8 @@ class FaceCommand {
     for (Tally tally;;) {
       LISSOM_ASSIGN(const std::optional<media::Frame> frame, reader.Next());
       if (!frame) return tally;
-      const Result<std::span<const Face>> faces = landmarker_->Process(frame->image);
+      const Result<std::span<const Face>> faces =
+          landmarker_->Process(frame->image, {.timestamp_us = frame->timestamp_us});
       LISSOM_TRY(faces.status().WithContext("{}", paths_[position_]));
       if (writer != nullptr) LISSOM_TRY(writer->Write(*frame, MeshPainter(*faces)));
       if (json() != nullptr) {
@@ -194,7 +223,7 @@ class FaceCommand {
         json_failed_ = !written.ok();
         LISSOM_TRY(written);
       }
-      ++tally.frames;
+      tally.dropped_frames = frame->index - tally.frames++;
       tally.frames_with_faces += faces->empty() ? 0 : 1;
       tally.most_faces = std::max<int64_t>(tally.most_faces, std::ssize(*faces));
       progress_.Advance(FractionDone(reader.FractionAt(*frame)));

@@ -120,6 +120,23 @@ Status FaceDetector::SearchTiles(const vision::ImageView& image, const Region& r
   return OkStatus();
 }
 
+Result<bool> FaceDetector::HoldsUp(const vision::ImageView& image, const Detection& face) {
+  constexpr float kCloseUpInFaces = 4;
+  constexpr float kSameBoxOverlap = 0.4F;
+  const vision::Size size = image.upright_size();
+  const Region close_up = TransformRegion(RegionFromBox(face.box), size,
+                                          {.square = vision::RegionTransform::Square::kLongSide,
+                                           .scale_x = kCloseUpInFaces,
+                                           .scale_y = kCloseUpInFaces});
+  if (!Validate(close_up).ok()) return false;
+  LISSOM_TRY(Look(image, close_up, in_tile_));
+  for (Detection& found : in_tile_) {
+    Project(RegionToImage(close_up, size), found);
+    if (OverlapOf(found.box, face.box) > kSameBoxOverlap) return true;
+  }
+  return false;
+}
+
 Status FaceDetector::Detect(const vision::ImageView& image, const Region& region,
                             std::vector<Detection>& detections) {
   const vision::Size size = image.upright_size();
@@ -137,6 +154,12 @@ Status FaceDetector::Detect(const vision::ImageView& image, const Region& region
     LISSOM_TRY(SearchTiles(image, region, side, detections));
   }
   Suppress(detections, {.max_overlap = max_overlap_, .weighted = true});
+  size_t kept = 0;
+  for (const Detection& face : detections) {
+    LISSOM_ASSIGN(const bool holds_up, HoldsUp(image, face));
+    if (holds_up) detections[kept++] = face;
+  }
+  detections.resize(kept);
   return OkStatus();
 }
 

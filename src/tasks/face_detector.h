@@ -29,6 +29,9 @@ class FaceDetector {
   // Adds the faces in a grid of `side`-pixel tiles over `region`.
   Status SearchTiles(const vision::ImageView& image, const vision::Region& region, float side,
                      std::vector<vision::Detection>& detections);
+  // Whether the model finds the face again in a close-up. Among many tiles, some pattern always
+  // looks like a face in one.
+  Result<bool> HoldsUp(const vision::ImageView& image, const vision::Detection& face);
 
   ImageModel model_;
   std::vector<vision::Anchor> anchors_;

@@ -67,7 +67,6 @@ class FaceLandmarker::Pipeline {
     max_faces_ = options.max_faces;
     is_video_ = options.mode == FaceMode::kVideo;
     smooths_ = is_video_ && options.smoothing;
-    confirms_ = options.search == FaceSearch::kGroup;
     focal_length_px_ = options.focal_length_px;
     min_presence_score_ = options.min_presence_score;
     same_face_overlap_ = options.same_face_overlap;
@@ -138,7 +137,7 @@ class FaceLandmarker::Pipeline {
     for (const vision::Detection& found : detections) {
       detection_regions.push_back(
           FaceRegion(found.box, found.keypoints[0], found.keypoints[1], image.upright_size()));
-      LISSOM_TRY(TryFace(image, {detection_regions.back()}, confirms_));
+      LISSOM_TRY(TryFace(image, {detection_regions.back()}));
     }
     return OkStatus();
   }
@@ -152,9 +151,8 @@ class FaceLandmarker::Pipeline {
            });
   }
 
-  // Adds the face in the lead's region, if there is one and room for it. With `confirm`, it must be
-  // found again where its own landmarks point, which things that merely resemble a face seldom are.
-  Status TryFace(const ImageView& image, const Lead& lead, bool confirm = false) {
+  // Adds the face in the lead's region, if there is one and room for it.
+  Status TryFace(const ImageView& image, const Lead& lead) {
     if (faces_.size() == max_faces_ || !IsNew(lead.region, &Face::region)) return OkStatus();
     const std::span<vision::Landmark> points = PointsOf(faces_.size());
     LISSOM_ASSIGN(const FaceMeshModel::Mesh found, mesh.Run(image, lead.region, points));
@@ -164,7 +162,6 @@ class FaceLandmarker::Pipeline {
                                    at(vision::kLeftEyeOuterCorner), image.upright_size());
     // Two regions that were far enough apart can still settle on one face.
     if (!IsNew(next, &Face::next_region)) return OkStatus();
-    if (confirm) return TryFace(image, {next});
     LISSOM_TRY(mesh.RefineEyes(image, points));
     faces_.push_back({.id = lead.id,
                       .score = found.score,
@@ -209,7 +206,6 @@ class FaceLandmarker::Pipeline {
   size_t max_faces_ = 0;
   bool is_video_ = false;
   bool smooths_ = false;
-  bool confirms_ = false;
   float focal_length_px_ = 0;
   float min_presence_score_ = 0;
   float same_face_overlap_ = 0;

@@ -24,6 +24,8 @@ Status Validate(const OneEuroOptions& options) {
                   "a smoothing cutoff must be above 0 and at most {} Hz, not {}", kMaxSetting,
                   cutoff);
   }
+  LISSOM_ENSURE(options.noise_speed >= 0, "the smoothing's noise speed must be 0 or more, not {}",
+                options.noise_speed);
   LISSOM_ENSURE(options.beta >= 0 && options.beta <= kMaxSetting,
                 "the smoothing beta must be from 0 to {}, not {}", kMaxSetting, options.beta);
   return OkStatus();
@@ -50,7 +52,9 @@ void LandmarkSmoother::Apply(std::span<Landmark> landmarks, Size image, float se
   const auto filter = [&](Channel& state, float& value, float to_speed) {
     state.speed += speed_gain * ((value - state.raw) * to_speed - state.speed);
     state.raw = value;
-    const float cutoff = options_.min_cutoff_hz + options_.beta * std::abs(state.speed);
+    const float speed = std::abs(state.speed);
+    const float motion = speed > 0 ? speed * speed / (speed + options_.noise_speed) : 0;
+    const float cutoff = options_.min_cutoff_hz + options_.beta * motion;
     value = state.smooth += Gain(cutoff, seconds) * (value - state.smooth);
   };
   const float x_to_speed = image.width / (object_pixels * seconds);

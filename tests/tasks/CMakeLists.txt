@@ -1,4 +1,7 @@
-lissom_test(tasks USES lissom::tasks)
+string(REGEX MATCH "-fsanitize=[a-z,]*(address|thread)" sanitized "${CMAKE_CXX_FLAGS}")
+lissom_test(tasks USES lissom::tasks lissom::face)
+target_compile_definitions(tasks_test PRIVATE
+  LISSOM_SANITIZED=$<IF:$<BOOL:${sanitized}>,1,0>)
 
 # The example in docs/face.md, which also shows that the header is valid C.
 add_executable(face_c_example ${PROJECT_SOURCE_DIR}/examples/face_c/main.c)

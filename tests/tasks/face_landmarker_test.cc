@@ -2,12 +2,11 @@
 #include "lissom/tasks/face_landmarker.h"
 
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <vector>
 
-#include "support/paths.h"
-#include "support/status_checks.h"
+#include "lissom/tasks/live_face_landmarker.h"
+#include "portrait.h"
 
 namespace {
 
@@ -16,16 +15,10 @@ thread_local int64_t allocations = 0;
 
 }  // namespace
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define LISSOM_SANITIZED
-#endif
-#endif
-
 // Counts every allocation: the sanitizers call a hook, and glibc's allocator can be wrapped.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
-#if defined(LISSOM_SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if LISSOM_SANITIZED
 [[gnu::visibility("default")]] void __sanitizer_malloc_hook(const volatile void*, size_t) {
   ++allocations;
 }
@@ -51,31 +44,16 @@ void* __libc_memalign(size_t, size_t);
 namespace lissom {
 namespace {
 
-class FaceLandmarkerTest : public ::testing::Test {
- protected:
-  // The portrait is a bitmap whose file ends with its BGR rows, bottom row first.
-  void SetUp() override {
-    LISSOM_SKIP_WITHOUT_CORPUS();
-    constexpr int kStride = 512 * 3;
-    pixels_.resize(600 * kStride);
-    std::FILE* file = std::fopen(testing::CorpusPath("faces/grace_hopper.bmp").c_str(), "rb");
-    ASSERT_NE(file, nullptr);
-    std::fseek(file, -std::ssize(pixels_), SEEK_END);
-    EXPECT_EQ(std::fread(pixels_.data(), pixels_.size(), 1, file), 1U);
-    std::fclose(file);
-    image_ = vision::ImageView::Contiguous(vision::PixelFormat::kBgr, &pixels_[599 * kStride], 512,
-                                           600, -kStride);
-  }
-
-  std::vector<uint8_t> pixels_;
-  vision::ImageView image_;
-};
+using FaceLandmarkerTest = testing::PortraitTest;
 
 TEST_F(FaceLandmarkerTest, FramesAllocateNothing) {
-  for (const int threads : {1, 2}) {
+  // With room for a second face, every frame both tracks and detects.
+  for (const FaceLandmarkerOptions& options : std::vector<FaceLandmarkerOptions>{
+           {.max_faces = 2},
+           {.max_faces = 2, .focal_length_px = 500, .threads = 2, .bundle = testing::BundlePath()},
+           {.max_faces = 2, .search = FaceSearch::kGroup, .iris_pass = true}}) {
     const int64_t at_start = allocations;
-    // With room for a second face, every frame both tracks and detects.
-    auto landmarker = FaceLandmarker::Create({.max_faces = 2, .threads = threads});
+    auto landmarker = FaceLandmarker::Create(options);
     ASSERT_OK(landmarker);
     ASSERT_OK((*landmarker)->Process(image_));
     const int64_t before = allocations;
@@ -85,6 +63,22 @@ TEST_F(FaceLandmarkerTest, FramesAllocateNothing) {
     ASSERT_OK(faces);
     EXPECT_EQ(faces->size(), 1U);
   }
+}
+
+TEST_F(FaceLandmarkerTest, LiveFramesAllocateNothingOnceEachBufferIsUsed) {
+  std::vector<int64_t> on_its_thread;
+  on_its_thread.reserve(8);
+  auto live = LiveFaceLandmarker::Create(
+      {}, [&](const LiveFaceResult&) { on_its_thread.push_back(allocations); });
+  ASSERT_OK(live);
+  int64_t before = 0;
+  for (int frame = 0; frame < 5; ++frame) {
+    if (frame == 3) before = allocations;
+    ASSERT_OK((*live)->Submit(image_, frame));
+    ASSERT_OK((*live)->Flush());
+  }
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(on_its_thread.front(), on_its_thread.back());
 }
 
 TEST_F(FaceLandmarkerTest, DetectsOnlyWhileAFaceIsMissing) {

@@ -71,8 +71,8 @@ typedef struct LissomFaceOptions {
   float min_presence_score;  /* 0.5 */
   float same_face_overlap;   /* 0.5: regions that overlap more than this hold the same face. */
   float focal_length_px;     /* 0. Above 0, faces with irises get a distance. */
-  float smoothing_min_cutoff_hz;        /* 0.05. Lower gives less jitter. */
-  float smoothing_beta;                 /* 80. Higher gives less lag. */
+  float smoothing_min_cutoff_hz;        /* 0.25. Lower gives less jitter. */
+  float smoothing_beta;                 /* 95. Higher gives less lag. */
   float smoothing_derivative_cutoff_hz; /* 1 */
   /* Google's face_landmarker.task, if any. A model that is given below replaces the bundle's. */
   LissomModelSource bundle;

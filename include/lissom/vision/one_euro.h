@@ -12,12 +12,15 @@
 
 namespace lissom::vision {
 
-// The defaults are those of MediaPipe's FaceLandmarker.
+// MediaPipe's FaceLandmarker has {0.05, 80, 1, 0}. These defaults give less jitter and less lag.
 struct OneEuroOptions {
-  float min_cutoff_hz = 0.05F;  // For a still point. Lower gives less jitter.
+  float min_cutoff_hz = 0.25F;  // For a still point. Lower gives less jitter.
   // Added to the cutoff for a speed of one object size a second. Higher gives less lag.
-  float beta = 80;
+  float beta = 95;
   float derivative_cutoff_hz = 1;  // Smooths the speed.
+  // Speeds near or under this, in object sizes a second, are mostly noise, and count for less: a
+  // speed v counts as v * v / (v + noise_speed).
+  float noise_speed = 0.01F;
 };
 
 Status Validate(const OneEuroOptions& options);

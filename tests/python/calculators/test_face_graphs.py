@@ -113,3 +113,14 @@ def test_the_iris_model_agrees_with_mediapipes_attention_mesh(name):
         # Two different models: they can agree only to a part of the iris.
         assert np.linalg.norm(ours[iris][0] - theirs[iris][0]) < 0.15 * diameter
         assert np.linalg.norm(ours[iris][1] - ours[iris][3]) == pytest.approx(diameter, rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["astronaut.png", "grace_hopper.bmp"])
+def test_the_iris_pass_gives_what_mediapipes_iris_graph_gives(name):
+    (faces,) = run(IRIS, FACES / name, ["face_landmarks_with_iris"], *ROOT)
+    (frame,) = face(FACES / name, "--iris")
+    size = frame["width"], frame["height"]
+    ours, theirs = (np.array(p)[:, :2] * size for p in (frame["faces"][0]["landmarks"], faces[0]))
+    theirs[[474, 476]] = theirs[[476, 474]]  # The graph leaves this rim mirrored.
+    # It also crops to whole pixels, and resamples twice.
+    assert np.linalg.norm(ours - theirs, axis=1).max() < 1.5

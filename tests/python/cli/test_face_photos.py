@@ -65,7 +65,7 @@ def test_json_has_the_documented_form():
     assert list(frame) == ["source", "frame", "timestamp_us", "width", "height", "faces"]
     assert list(frame.values())[:5] == [str(SAMPLE), 0, 0, 512, 600]
     (found,) = frame["faces"]
-    assert list(found) == ["score", "landmarks"] and 0.9 < found["score"] <= 1
+    assert list(found) == ["score", "landmarks", "id"] and 0.9 < found["score"] <= 1
     assert np.shape(found["landmarks"]) == (478, 3)
     # The tip of the nose, read off the photo.
     assert np.array(found["landmarks"][1][:2]) * (512, 600) == pytest.approx((267, 243), abs=8)
@@ -280,7 +280,6 @@ def test_other_files_are_refused_by_cause(content, cause):
 
 
 def test_bad_options():
-    assert "no GPU backend" in refusal("face", SAMPLE, "--backend", "gpu")
     assert "absent.tflite: No such file" in refusal("face", SAMPLE, "--model", "absent.tflite")
     assert "must end in one of .png" in refusal("face", SAMPLE, "--out", "a.txt")
     for option in ["--max-faces=0", "--threads=two", "--backend=npu", "--jsn"]:

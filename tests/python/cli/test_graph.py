@@ -103,7 +103,7 @@ def test_dot():
 def test_files_pass_a_flow_limiter_whole(clip, precision):
     options = ["--input", f"video={clip}", "--print", "faces", "--output", "admitted=copy.mp4"]
     packets = run(config(FACES), *SIDE_PACKETS, *options, "--precision", precision)
-    frames = face(clip, "--precision", precision)
+    frames = face(clip, "--no-smoothing", "--precision", precision)
     assert len(packets) == len(frames) == len(probe("copy.mp4")["video"]["times_us"]) == 5
     for packet, frame in zip(packets, frames, strict=True):
         assert list(packet) == ["stream", "timestamp_us", "value"]
@@ -214,7 +214,7 @@ def test_mediapipe_graphs_follow_and_draw_the_face(graph, stream, name):
     streams = ["--input", f"input_video={source}", "--output", f"output_video={name}"]
     packets = run(graph, "--root", ROOT, *streams, "--print", stream)
 
-    frames = face(source)
+    frames = face(source, "--no-smoothing")
     assert [each["timestamp_us"] for each in packets] == [each["timestamp_us"] for each in frames]
     assert len(probe(name)["video"]["times_us"]) == len(frames)
     size = frames[0]["width"], frames[0]["height"]

@@ -8,11 +8,6 @@ from bench.face_api import FaceError, FaceLandmarker, Mode, Region
 from bench.faces import landmark_errors
 
 
-@pytest.fixture(scope="module")
-def head(portrait):
-    return portrait[60:380, 110:430]
-
-
 def scene(head, *corners, size=(640, 640)):
     pixels = np.zeros((size[1], size[0], 3), np.uint8)
     for x, y in corners:
