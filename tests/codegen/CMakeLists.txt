@@ -1,1 +1,3 @@
-lissom_test(codegen USES lissom::codegen)
+if(TARGET lissom::codegen)
+  lissom_test(codegen USES lissom::codegen)
+endif()
