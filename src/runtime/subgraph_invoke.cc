@@ -33,6 +33,8 @@ Status Subgraph::RunStep(const Step& step) {
   return Annotate(step.node, status);
 }
 
+Status Subgraph::RunPortable(int node) { return Annotate(node, RunNode(node)); }
+
 Status Subgraph::RunNode(int index) {
   const Node& node = nodes_[index];
   if (!kIsFirmware && has_device_tensors_ && !node.op->has(kReadsDevice)) {
