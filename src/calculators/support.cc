@@ -103,7 +103,7 @@ ImageFormat::Format FrameFormatFor(const vision::ImageView& image) {
 absl::Status CopyUpright(const vision::ImageView& image, ImageFrame& frame) {
   const vision::MutableImage output = frame.mutable_view();
   if (image.format != output.format || image.rotation != vision::Rotation::k0 || image.mirrored ||
-      image.device) {
+      image.device || image.planes[0].pixel_stride > vision::BytesPerPixel(image.format)) {
     return ToAbslStatus(vision::CropToImage(image, {}, {}, output));
   }
   const ptrdiff_t row_bytes = ptrdiff_t{1} * image.width * vision::BytesPerPixel(image.format);

@@ -79,6 +79,17 @@ void SetDims(TfLiteTensor& tensor, const Shape& shape) {
   }
 }
 
+Status CheckResizable(const TensorDef& def, Indices sizes) {
+  const Shape stored = def.shape();
+  const Indices pattern = def.shape_signature().empty() ? stored.sizes() : def.shape_signature();
+  const auto fits = [](int32_t wanted, int32_t size) { return wanted == -1 || wanted == size; };
+  // A scalar with no recorded rank is how files store a shape that is wholly unknown.
+  LISSOM_ENSURE(pattern.empty() || std::ranges::equal(pattern, sizes, fits),
+                "tensor '{}' must match {}, which {} does not", def.name(), Shape(pattern),
+                Shape(sizes));
+  return OkStatus();
+}
+
 void Describe(const TensorDef& def, TfLiteTensor& tensor) {
   tensor.type = ToTfLiteType(def.type());
   tensor.name = CString(def.name());

@@ -55,6 +55,9 @@ inline bool OwnsData(const TfLiteTensor& tensor) {
 
 void SetDims(TfLiteTensor& tensor, const Shape& shape);
 
+// Fails unless `sizes` differs from the stored shape only where its signature has -1.
+Status CheckResizable(const TensorDef& def, Indices sizes);
+
 // Fills in what the file says about a tensor, other than its shape, data and sparsity.
 void Describe(const TensorDef& def, TfLiteTensor& tensor);
 void DescribeSparsity(const TensorDef& def, TfLiteTensor& tensor);

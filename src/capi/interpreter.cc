@@ -86,9 +86,10 @@ Status TfLiteInterpreter::Load(const TfLiteModel& model, const TfLiteInterpreter
   missing_ops_ = CheckOpsAvailable(file, resolver);
   if (!missing_ops_.ok() && !RegisterPlaceholders(file, resolver).ok()) return missing_ops_;
 
-  auto runtime = HostInterpreter::CreateUnprepared(model.file, {.precision = options.precision,
-                                                                .use_cpu_backend = UsesCpuBackend(),
-                                                                .resolver = std::move(resolver)});
+  auto runtime = HostInterpreter::CreateUnprepared(
+      model.file, {.precision = options.precision,
+                   .use_cpu_backend = options.use_cpu_backend && UsesCpuBackend(),
+                   .resolver = std::move(resolver)});
   if (!runtime.ok()) return missing_ops_.ok() ? runtime.status() : missing_ops_;
   runtime_ = *std::move(runtime);
   LISSOM_TRY(SetThreads(options.threads));

@@ -19,6 +19,7 @@ struct TfLiteInterpreterOptions {
 
   int threads = -1;
   lissom::Precision precision = lissom::Precision::kFull;
+  bool use_cpu_backend = true;
   bool can_cancel = false;
   bool falls_back = false;
   lissom::capi::Reporter reporter;

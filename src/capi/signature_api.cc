@@ -52,17 +52,6 @@ TfLiteTensor* FindTensor(const TfLiteSignatureRunner& runner, const Ports& ports
   return port != nullptr ? &runner.entry->tensors()[port->tensor] : nullptr;
 }
 
-Status CheckResizable(const TensorDef& def, Indices sizes) {
-  const Shape stored = def.shape();
-  const Indices pattern = def.shape_signature().empty() ? stored.sizes() : def.shape_signature();
-  const auto fits = [](int32_t wanted, int32_t size) { return wanted == -1 || wanted == size; };
-  // A scalar with no recorded rank is how files store a shape that is wholly unknown.
-  LISSOM_ENSURE(pattern.empty() || std::ranges::equal(pattern, sizes, fits),
-                "tensor '{}' must match {}, which {} does not", def.name(), Shape(pattern),
-                Shape(sizes));
-  return OkStatus();
-}
-
 }  // namespace
 
 int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter) {

@@ -141,7 +141,7 @@ class Fetcher {
         upper_(plane.data),
         lower_(plane.data + (layout_.height > 1 ? layout_.row_stride : 0)) {
     const int64_t end = std::max<int64_t>(layout_.last_row_offset(), 0) + layout_.row_bytes();
-    whole_words_ = layout_.pixel_stride + layout_.channels <= kBytes &&
+    whole_words_ = layout_.pixel_stride <= 4 && layout_.pixel_stride + layout_.channels <= kBytes &&
                    run.highest_offset + std::max<int64_t>(lower_ - upper_, 0) + kBytes <= end;
   }
 

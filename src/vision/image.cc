@@ -37,6 +37,10 @@ Status ValidatePlane(const ImageView& image, int index) {
   const PlaneLayout plane = LayoutOf(image, index);
   if (image.format == PixelFormat::kYuv420) {
     LISSOM_ENSURE(plane.pixel_stride > 0, "the pixel stride is negative: {}", plane.pixel_stride);
+  } else if (PlaneCount(image.format) == 1) {
+    LISSOM_ENSURE(plane.pixel_stride >= plane.channels,
+                  "the pixel stride must be at least {}, not {}", plane.channels,
+                  plane.pixel_stride);
   } else {
     LISSOM_ENSURE(plane.pixel_stride == plane.channels, "the pixel stride must be {}, not {}",
                   plane.channels, plane.pixel_stride);

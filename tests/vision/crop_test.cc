@@ -42,7 +42,8 @@ class RandomImage {
             .yuv_matrix = static_cast<YuvMatrix>(random.Int(0, 2)),
             .yuv_range = static_cast<YuvRange>(random.Int(0, 1))};
     const auto step = [&] { return view.format == PixelFormat::kYuv420 ? random.Int(1, 5) : 1; };
-    AddPlane(0, BytesPerPixel(view.format), BytesPerPixel(view.format) * step(), random);
+    const int gap = PlaneCount(view.format) == 1 && random.Flag() ? random.Int(1, 6) : 0;
+    AddPlane(0, BytesPerPixel(view.format), BytesPerPixel(view.format) * step() + gap, random);
     if (PlaneCount(view.format) == 2) {
       AddPlane(1, 2, 2, random);
     } else if (view.format == PixelFormat::kYuv420 && random.Flag()) {
@@ -313,8 +314,8 @@ TEST(Crop, NamesWhatIsWrong) {
   EXPECT_ERROR(sized(4, 4, PTRDIFF_MIN), "limit");
   EXPECT_ERROR(sized(4, 4, 1 << 30), "limit");
   EXPECT_ERROR(Validate(ImageView{PixelFormat::kNv12, 4, 4, {Plane{pixels.data()}}}), "plane 1");
-  EXPECT_ERROR(Validate(ImageView{PixelFormat::kRgb, 4, 4, {Plane{pixels.data(), 0, 4}}}),
-               "pixel stride must be 3");
+  EXPECT_ERROR(Validate(ImageView{PixelFormat::kRgb, 4, 4, {Plane{pixels.data(), 0, 2}}}),
+               "pixel stride must be at least 3");
   EXPECT_ERROR(Validate(MutableImage{PixelFormat::kNv12, 4, 4, pixels.data()}), "NV12");
 
   const ImageView texture = {.width = 4, .height = 4, .device = {DeviceKind::kGlTexture2D, 1}};

@@ -42,7 +42,7 @@ struct Plane {
   const uint8_t* data = nullptr;  // The first stored row's first sample.
   // Bytes from one row to the next, negative for bottom-up storage. 0 means tightly packed.
   ptrdiff_t row_stride = 0;
-  // Bytes from one pixel to the next. 0 means the format's own; only kYuv420 may differ from it.
+  // Bytes from one pixel to the next. 0 means the format's own, which NV12, NV21 and I420 require.
   int32_t pixel_stride = 0;
 };
 

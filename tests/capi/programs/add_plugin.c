@@ -50,4 +50,7 @@ TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const cha
   return &plugin->delegate;
 }
 
-void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) { free(delegate->data_); }
+// LiteRT's Python API also destroys the null that a failed creation gave.
+void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
+  if (delegate != NULL) free(delegate->data_);
+}

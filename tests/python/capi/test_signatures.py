@@ -2,41 +2,21 @@
 
 import ctypes
 
-import flatbuffers
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
-from support.models import build_model, feed, one_op
+from support.models import build_model, feed, one_op, with_signatures
 from support.paths import BUILD
 
 POINTER = ctypes.c_void_p
 
 
-def signature(key, subgraph, inputs, outputs):
-    def ports(indices):
-        maps = [schema.TensorMapT() for _ in indices]
-        for port, (name, index) in zip(maps, indices.items(), strict=True):
-            port.name, port.tensorIndex = name, index
-        return maps
-
-    stored = schema.SignatureDefT()
-    stored.signatureKey, stored.subgraphIndex = key, subgraph
-    stored.inputs, stored.outputs = ports(inputs), ports(outputs)
-    return stored
-
-
 def two_signatures():
     resizable = [feed(np.zeros((1, 2), np.float32), signature=(-1, 2)) for _ in range(2)]
     file = build_model(one_op("NEG", [[0.0]]), one_op("SUB", resizable))
-    model = schema.ModelT.InitFromPackedBuf(file)
-    model.signatureDefs = [
-        signature("negate", 0, {"x": 0}, {"y": 1}),
-        signature("subtract", 1, {"whole": 0, "part": 1}, {"rest": 2}),
-    ]
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+    return with_signatures(
+        file, negate=(0, ["x"], ["y"]), subtract=(1, ["whole", "part"], ["rest"])
+    )
 
 
 MODEL = two_signatures()

@@ -112,7 +112,7 @@ def test_odd_sizes_have_no_face(landmarker, shape):
         ("width", 40000, "too large: its size is 40000x600"),
         ("height", 2**31 - 1, "too large"),
         ("format", 256, "unknown pixel format 256"),
-        ("format", Format.RGBA, "pixel stride must be 4, not 3"),
+        ("format", Format.RGBA, "pixel stride must be at least 4, not 3"),
         ("yuv_matrix", -1, "unknown YUV matrix"),
         ("rotation_degrees", 45, "multiple of 90"),
         ("data", None, "data is null"),

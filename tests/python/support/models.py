@@ -255,6 +255,29 @@ def build_model(*graphs):
     model.buffers = [schema.BufferT()]
     model.operatorCodes = []
     model.subgraphs = [_write_graph(graph, model) for graph in graphs]
+    return _pack(model)
+
+
+def with_signatures(file, **signatures):
+    """Adds signatures to a file. Each is (subgraph, names of its inputs, names of its outputs)."""
+    model = schema.ModelT.InitFromPackedBuf(file)
+
+    def ports(names, indices):
+        maps = [schema.TensorMapT() for _ in names]
+        for port, name, index in zip(maps, names, indices, strict=True):
+            port.name, port.tensorIndex = name, index
+        return maps
+
+    model.signatureDefs = []
+    for key, (subgraph, inputs, outputs) in signatures.items():
+        stored, graph = schema.SignatureDefT(), model.subgraphs[subgraph]
+        stored.signatureKey, stored.subgraphIndex = key, subgraph
+        stored.inputs, stored.outputs = ports(inputs, graph.inputs), ports(outputs, graph.outputs)
+        model.signatureDefs.append(stored)
+    return _pack(model)
+
+
+def _pack(model):
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())
