@@ -38,6 +38,9 @@ template <typename T>
 struct Parse {
   static std::optional<T> From(nb::handle value) {
     if (Array::Is(value) && std::is_arithmetic_v<T>) return std::nullopt;
+    if constexpr (std::is_same_v<T, bool>) {
+      if (value.type().is(ScalarType(DataType::kBool))) return static_cast<bool>(nb::bool_(value));
+    }
     T parsed = {};
     return nb::try_cast(value, parsed) ? std::optional(std::move(parsed)) : std::nullopt;
   }

@@ -78,7 +78,7 @@ def test_copies_writable_arrays_and_borrows_read_only_ones():
 
 def test_finds_faces_as_the_landmarker_does(portrait):
     (face,) = lissom.FaceLandmarker().process(portrait)
-    graph = lissom.Graph(text=FACES, side_packets={"attention": True})
+    graph = lissom.Graph(text=FACES, side_packets={"attention": np.True_})
     graph = pickle.loads(pickle.dumps(graph))
     result = graph.process(lissom.Image(np.rot90(portrait)[..., ::-1], "bgr", rotation=90))
     np.testing.assert_allclose(result["landmarks"], [face.landmarks], atol=1e-4)
