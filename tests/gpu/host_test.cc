@@ -35,6 +35,29 @@ TEST_F(Gpu, PreferringTheGpuDeclinesASoftwareDriver) {
   EXPECT_OK(OpenGpu({.use = GpuUse::kPreferred, .allow_software = true}));
 }
 
+TEST_F(Gpu, PreferringTheGpuLeavesSmallPartsToTheCpu) {
+  RandomGraph g(0, DataType::kFloat32);
+  int32_t image = g.Input({1, 4, 4, 8});
+  for (const int32_t channels : {8, 64, 8}) {
+    image = g.Conv(g.Node(BuiltinOp::kSin, {image}, g.shape(image)), {.outputs = channels});
+    image = g.Conv(image, {.outputs = 8});
+  }
+  const auto created = HostInterpreter::Create(
+      FileOf(g.graph, {image}),
+      {.gpu = {.use = GpuUse::kPreferred, .context = context, .allow_software = true}});
+  ASSERT_OK(created);
+  HostInterpreter& interpreter = **created;
+  EXPECT_EQ(interpreter.gpu()->plan(interpreter.main_graph()).partitions, 1);
+  FillInputs(interpreter);
+  ASSERT_OK(interpreter.Invoke());
+  ExpectClose(OutputsOf(interpreter), RunOnCpu(FileOf(g.graph, {image})));
+
+  // Each part now has more than ten million multiply-adds.
+  ASSERT_OK(interpreter.ResizeInput(0, {1, 300, 300, 8}));
+  ASSERT_OK(interpreter.Prepare());
+  EXPECT_EQ(interpreter.gpu()->plan(interpreter.main_graph()).partitions, 3);
+}
+
 TEST_F(Gpu, CanBeChosenAfterLoadingAndFollowsResizes) {
   const auto created = HostInterpreter::Create(SmallModel());
   HostInterpreter& interpreter = **created;

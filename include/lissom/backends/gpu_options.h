@@ -16,8 +16,10 @@ class Context;
 enum class GpuUse : uint8_t {
   kOff,
   // Runs on the CPU if there is no GPU, or only a software driver, which is slower than the CPU.
+  // Of a model that the GPU supports in part, it takes only the parts that repay the transfers.
   kPreferred,
-  // Having no OpenGL ES 3.1 is an error. A software driver is accepted.
+  // Having no OpenGL ES 3.1 is an error. A software driver is accepted, and the GPU takes every
+  // op that it supports.
   kRequired,
 };
 

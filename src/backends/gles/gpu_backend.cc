@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/gles/plan.h"
+#include "backends/gles/selection.h"
 
 namespace lissom {
 namespace gles {
@@ -164,8 +165,8 @@ class Kernel final : public BackendKernel {
 
 class GlesBackend final : public GpuBackend {
  public:
-  GlesBackend(std::shared_ptr<Context> context, Precision precision)
-      : context_(std::move(context)), precision_(precision) {}
+  GlesBackend(std::shared_ptr<Context> context, GpuUse use, Precision precision)
+      : context_(std::move(context)), use_(use), precision_(precision) {}
 
   ~GlesBackend() override {
     // One scope for all the programs.
@@ -174,7 +175,8 @@ class GlesBackend final : public GpuBackend {
   }
 
   bool Supports(const Subgraph& graph, int node) override {
-    return compile_status_.ok() && CanLower(graph, node, context_->driver().max_buffer_bytes);
+    return compile_status_.ok() && CanLower(graph, node, context_->driver().max_buffer_bytes) &&
+           (use_ == GpuUse::kRequired || IsWorthwhile(graph, node));
   }
 
   Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override {
@@ -213,6 +215,17 @@ class GlesBackend final : public GpuBackend {
   }
 
  private:
+  // A Prepare asks about each node once, so a repeated question means that the graph has changed.
+  bool IsWorthwhile(const Subgraph& graph, int node) {
+    if (surveyed_ != &graph || std::ssize(asked_) != graph.node_count() || asked_[node]) {
+      surveyed_ = &graph;
+      worthwhile_ = WorthwhileNodes(graph, context_->driver().max_buffer_bytes);
+      asked_.assign(worthwhile_.size(), false);
+    }
+    asked_[node] = true;
+    return worthwhile_[node];
+  }
+
   Result<BackendKernel*> MakeKernel(Subgraph& graph, const Partition& partition) {
     LISSOM_ASSIGN(Plan plan,
                   Lower(graph, partition, precision_, context_->driver().max_buffer_bytes));
@@ -237,9 +250,13 @@ class GlesBackend final : public GpuBackend {
   }
 
   std::shared_ptr<Context> context_;
+  GpuUse use_;
   Precision precision_;
   Status compile_status_;
   std::vector<std::shared_ptr<Compiled>> compiled_;
+  const Subgraph* surveyed_ = nullptr;
+  std::vector<bool> worthwhile_;
+  std::vector<bool> asked_;
 };
 
 }  // namespace
@@ -248,7 +265,7 @@ class GlesBackend final : public GpuBackend {
 Result<std::unique_ptr<GpuBackend>> GpuBackend::Create(const GpuOptions& options,
                                                        Precision precision) {
   LISSOM_ASSIGN(std::shared_ptr<gles::Context> context, OpenGpu(options));
-  return std::make_unique<gles::GlesBackend>(std::move(context), precision);
+  return std::make_unique<gles::GlesBackend>(std::move(context), options.use, precision);
 }
 
 }  // namespace lissom

@@ -1,6 +1,7 @@
 #include "lissom/backends/gles/context.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
@@ -334,7 +335,9 @@ Result<std::shared_ptr<Context>> Context::CreateShared(void* egl_context, void* 
 }
 
 void* Context::CurrentEglContext() {
-  if (!Library::IsEglLoaded() || !Library::Get().ok()) return nullptr;
+  static std::atomic<bool> is_loaded = false;
+  if (!is_loaded && (!Library::IsEglLoaded() || !Library::Get().ok())) return nullptr;
+  is_loaded = true;
   return Library::Get()->egl.GetCurrentContext();
 }
 
