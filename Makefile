@@ -19,7 +19,8 @@ compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 python = LISSOM_BUILD="$(abspath $(BUILD))" "$(VENV)/bin/python"
 cxx_files = git ls-files -z --cached --others --exclude-standard '*.c' '*.cc' '*.h'
 
-.PHONY: build setup models venv demo build-tests test test-all bench install lint format clean
+.PHONY: build setup models venv demo build-tests test test-all bench install android ios lint \
+  format clean
 .NOTPARALLEL:
 
 build: models
@@ -27,8 +28,10 @@ build: models
 	@$(call configure,-DLISSOM_BUILD_GRAPH=ON)
 	$(compile)
 
+# The current MediaPipe, the peer for .task bundles, cannot share an environment with 0.10.21.
 setup: models venv
-	@$(call packages,graph)
+	@$(call packages,graph gpu python mobile)
+	@PYTHON="$(PYTHON)" scripts/make_venv.sh "$(VENV)-mediapipe" bench/requirements-mediapipe.txt
 
 models:
 	@$(call packages,build)
@@ -45,7 +48,8 @@ demo: models
 	"$(BUILD)/bin/lissom" face "$(MODELS)/grace_hopper.jpg" --out demo.png
 
 build-tests: setup
-	@$(call configure,-DLISSOM_BUILD_GRAPH=ON -DLISSOM_BUILD_TESTS=ON)
+	@$(call configure,-DLISSOM_BUILD_GRAPH=ON -DLISSOM_BUILD_TESTS=ON \
+	  -DLISSOM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python")
 	$(compile)
 
 test: build-tests
@@ -61,6 +65,9 @@ bench: build-tests
 
 install: build
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
+
+android ios: models venv
+	"$(VENV)/bin/python" packaging/package.py $@ $(ARGS)
 
 # clang-tidy needs the generated headers, so this builds first.
 lint: build-tests

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Cross-compiles for 64-bit Arm, checks the size of libtensorflowlite_c.so, and runs the op, backend
+# Cross-compiles for 64-bit Arm, verifies libtensorflowlite_c.so, and runs the op, backend
 # and C API tests under qemu-user. Needs the models, build/venv and packages/aarch64.txt.
 # Usage: check_aarch64.sh [CMAKE_OPTION...]
 set -eu
@@ -7,12 +7,11 @@ cd "$(dirname "$0")/.."
 build=build/aarch64
 emulate="qemu-aarch64 -L /usr/aarch64-linux-gnu"
 
-# check_size LABEL LIMIT_BYTES
-check_size() {
-  aarch64-linux-gnu-strip -o $build/stripped.so $build/lib/libtensorflowlite_c.so
-  size=$(wc -c <$build/stripped.so)
-  echo "libtensorflowlite_c.so with $1: $size bytes (limit $2)"
-  [ "$size" -le "$2" ]
+# Prints the stripped library's size. Arguments go to the verifier.
+verify() {
+  mkdir -p $build/stripped
+  aarch64-linux-gnu-strip -o $build/stripped/libtensorflowlite_c.so $build/lib/libtensorflowlite_c.so
+  build/venv/bin/python packaging/verify.py --must-run $build/stripped "$@"
 }
 
 face_models=
@@ -21,18 +20,19 @@ for name in face_detection_short_range face_detection_full_range_sparse face_lan
   face_models="$face_models;build/models/$name.tflite"
 done
 # Nothing here reads a bundle, and the zip library would have to be fetched.
-cmake --preset aarch64 -DLISSOM_BUNDLES=OFF -DLISSOM_BUILD_TESTS=ON -DLISSOM_SELECTED_MODELS="${face_models#;}" "$@"
+cmake --preset aarch64 -DLISSOM_BUNDLES=OFF -DLISSOM_BUILD_TESTS=ON -DLISSOM_BUILD_GPU=OFF \
+  -DLISSOM_SELECTED_MODELS="${face_models#;}" "$@"
 cmake --build $build --target capi_example
-check_size "the face models' ops" 600000
+verify --selected-ops --max-bytes 600000
 for model in $(echo "$face_models" | tr ';' ' '); do
   $emulate $build/bin/capi_example "$model"
 done
 $emulate $build/bin/capi_example build/models/selfie_segmentation.tflite 2>&1 |
   grep "ops that are not registered"
 
-cmake --preset aarch64 -DLISSOM_SELECTED_MODELS=
+cmake --preset aarch64 -DLISSOM_BUILD_GPU=ON -DLISSOM_SELECTED_MODELS=
 cmake --build $build --target capi_model_server capi_test cpu_test
-check_size "every op" 2000000
+verify
 
 # test_catalog.py is left out because it runs programs from the host build.
 ctest --test-dir $build --output-on-failure --no-tests=error -R '^(capi|cpu)$' &

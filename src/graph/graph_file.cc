@@ -86,6 +86,9 @@ absl::StatusOr<std::string> graph::ReadConfigFile(const std::string& path) {
     if (bytes.size() > kMaxConfigBytes) return TooLarge(path);
   }
   if (std::ferror(file.get()) != 0) return absl::ErrnoToStatus(errno, path);
+  // Protobuf ends a comment only at a line feed.
+  if (bytes.find('\n') == std::string::npos && !IsBinary(bytes))
+    std::ranges::replace(bytes, '\r', '\n');
   return bytes;
 }
 

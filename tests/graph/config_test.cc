@@ -233,6 +233,8 @@ TEST_F(FolderTest, FilesLoadAsUsersSaveThem) {
     EXPECT_EQ(file->node_lines, bytes == windows ? std::vector{4} : std::vector<int>());
     EXPECT_EQ(OutcomeWithRoots(bytes == windows ? "T" : "A", {""}), "3@0");
   }
+  EXPECT_EQ(LoadGraphFile(Write("b", "# old Mac\rnode { calculator: 'A' }\r"))->node_lines,
+            std::vector{2});
   EXPECT_FAILS(LoadGraphFile(Write("b", "\xFF\xFEn")).status(), "UTF-16");
   EXPECT_FAILS(LoadGraphFile(Write("b", "\x89PNG\r\n\x1A\n")).status(), "not a graph config");
   EXPECT_FAILS(LoadGraphFile(folder_ / "none").status(), "No such file");
