@@ -12,6 +12,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ AVAILABLE = all(map(shutil.which, ["arm-none-eabi-g++", "qemu-system-arm"]))
 _ICOUNT_SHIFT = 7  # An instruction takes 2^7 ns of emulated time.
 _FAULT_STATUS = 99
 _CXX_FLAGS = ["-std=c++20", "-fno-exceptions", "-fno-rtti", "-Wno-psabi"]
+_FLASH_SECTION = re.compile(r"^ \.(?:text|rodata|data|vectors)\S*\s+0x\w+ +(0x\w+) (.+)$", re.M)
 _ALLOCATOR = re.compile(r"_*(malloc|calloc|realloc|free|sbrk)(_r)?|operator (new|delete).*")
 
 
@@ -74,6 +76,7 @@ class Program:
     elf: Path
     flash: int  # Code, constants and the first values of variables.
     statics: int
+    sources: dict[str, Path]  # By the names of their object files.
 
     @property
     def link_map(self) -> str:
@@ -81,12 +84,22 @@ class Program:
 
     def symbols(self) -> list[Symbol]:
         """Every function and object that was linked, the largest first."""
-        listing = _call(["arm-none-eabi-nm", "-SCr", "--size-sort", self.elf])
+        listing = call(["arm-none-eabi-nm", "-SCr", "--size-sort", self.elf])
         rows = (line.split(maxsplit=3) for line in listing.splitlines())
         return [
             Symbol(name, int(size, 16), int(address, 16) >= self.board.ram_origin)
             for address, size, _, name in rows
         ]
+
+    def flash_by_source(self) -> dict[Path | None, int]:
+        """Bytes from each source file. Libraries and padding come under None."""
+        linked = self.link_map.partition("Linker script and memory map")[2]
+        sizes: Counter[Path | None] = Counter()
+        for size, path in _FLASH_SECTION.findall(linked):
+            if source := self.sources.get(Path(path).name):
+                sizes[source] += int(size, 16)
+        sizes[None] = self.flash - sizes.total()
+        return dict(sizes)
 
     def allocators(self) -> list[str]:
         """The heap functions that were linked."""
@@ -115,7 +128,8 @@ class Program:
         return Run(output, log, counts, stack, self.statics + stack)
 
 
-def _call(command: Sequence[str | Path]) -> str:
+def call(command: Sequence[str | Path]) -> str:
+    """Returns what a tool prints, or raises BoardError with its complaints."""
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         raise BoardError(f"{' '.join(map(str, command))}\n{done.stderr}")
@@ -147,7 +161,7 @@ def build(
         result = folder / f"{index}_{source.stem}.o"
         language = [] if source.suffix == ".c" else _CXX_FLAGS
         extra = [] if source.parent == SUPPORT else own
-        _call([*compiler, *common, *language, *extra, "-c", source, "-o", result])
+        call([*compiler, *common, *language, *extra, "-c", source, "-o", result])
         return result
 
     everything = [SUPPORT / "startup.c", *sources]
@@ -159,6 +173,7 @@ def build(
     link += [f"-Wl,--defsym=flash_origin={board.flash_origin}"]
     link += [f"-Wl,--defsym=ram_origin={board.ram_origin}", f"-T{SUPPORT / 'board.ld'}"]
     link += [f"-Wl,--cref,-Map={elf.with_suffix('.map')}"]
-    _call([*link, *objects, "-Wl,--start-group", *libraries, "-Wl,--end-group", "-o", elf])
-    text, data, bss = map(int, _call(["arm-none-eabi-size", elf]).splitlines()[1].split()[:3])
-    return Program(board, elf, flash=text + data, statics=data + bss)
+    call([*link, *objects, "-Wl,--start-group", *libraries, "-Wl,--end-group", "-o", elf])
+    origins = {made.name: source for made, source in zip(objects, everything, strict=True)}
+    text, data, bss = map(int, call(["arm-none-eabi-size", elf]).splitlines()[1].split()[:3])
+    return Program(board, elf, flash=text + data, statics=data + bss, sources=origins)

@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef BOARD_TIMER
+#define BOARD_TIMER 0x50000000  // On mps2-an505.
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -1,7 +1,7 @@
-/* bench/board.py defines flash_origin and ram_origin. */
+/* For mps2-an505, unless flash_origin and ram_origin are defined. */
 MEMORY {
-  FLASH (rx) : ORIGIN = flash_origin, LENGTH = 4M
-  RAM (rw) : ORIGIN = ram_origin, LENGTH = 2M
+  FLASH (rx) : ORIGIN = DEFINED(flash_origin) ? flash_origin : 0x10000000, LENGTH = 4M
+  RAM (rw) : ORIGIN = DEFINED(ram_origin) ? ram_origin : 0x38000000, LENGTH = 2M
 }
 ENTRY(Reset)
 

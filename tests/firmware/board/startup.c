@@ -10,6 +10,7 @@ enum { kOpen = 1, kPrint = 4, kWrite = 5, kRead = 6, kExit = 0x20 };
 enum { kReadMode = 1, kWriteMode = 5 };
 enum { kNormalExit = 0x20026, kFaultStatus = 99 };
 // The files "0", "1" and "2". The last holds the timer's ticks, then the stack's size.
+// Without the first, the others are not made.
 enum { kInput, kOutput, kMeters, kFileCount };
 
 static const uint32_t kUnusedStack = 0xA55AC33C;
@@ -63,6 +64,7 @@ void Reset(void) {
   for (uint32_t file = 0; file < kFileCount; ++file) {
     const uint32_t name = '0' + file;
     handles[file] = Request(kOpen, (uintptr_t)&name, file == kInput ? kReadMode : kWriteMode, 1);
+    if (handles[file] == UINT8_MAX) break;
   }
   volatile uint32_t* timer = (volatile uint32_t*)BOARD_TIMER;
   timer[2] = UINT32_MAX;

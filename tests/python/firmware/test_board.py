@@ -44,6 +44,7 @@ def test_meters(tmp_path, part):
     assert 1000 <= run.ram - run.stack < 1010
     assert 1000 < program.flash < 1500
     assert program.symbols()[0] == board.Symbol("bytes", 1000, in_ram=True)
+    assert 1000 < program.flash_by_source()[tmp_path / "main.c"] < 1150
     assert program.allocators() == []
     with pytest.raises(board.BoardError, match="hard fault"):
         program.run(bytes(4))

@@ -4,9 +4,9 @@ import struct
 
 import numpy as np
 import pytest
+from support.paths import FULL, ROOT
 
 from bench import board
-from support.paths import FULL, ROOT
 
 pytestmark = pytest.mark.skipif(not board.AVAILABLE, reason="no Arm toolchain or QEMU")
 
@@ -14,11 +14,23 @@ KERNELS = ["dense", "conv", "depthwise", "average pool", "max pool", "add"]
 SOURCES = [ROOT / "tests/firmware/kernel_cases.cc", ROOT / "tests/int8/cases.cc"]
 SOURCES += [
     ROOT / f"src/ops/int8/{name}.cc"
-    for name in "add conv dense depthwise depthwise_3x3 dots loops output_stage patch pool tile".split()
+    for name in [
+        "add",
+        "conv",
+        "dense",
+        "depthwise",
+        "depthwise_3x3",
+        "dots",
+        "loops",
+        "output_stage",
+        "patch",
+        "pool",
+        "tile",
+    ]
 ]
 BUILDS = [(board.M33, "-Os"), (board.M0PLUS, "-Os")]
 if FULL:
-    BUILDS += [(board.M33, "-O0"), (board.M4, "-O2"), (board.M7, "-O3")]
+    BUILDS += [(board.M33, "-O0"), (board.M33, "-flto"), (board.M4, "-O2"), (board.M7, "-O3")]
 
 
 @pytest.mark.parametrize(("part", "level"), BUILDS, ids=lambda item: getattr(item, "cpu", item))
