@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "ops/common/define.h"
+#include "ops/int8/bands.h"
 #include "ops/int8/depthwise.h"
 #include "ops/int8/ops.h"
 #include "ops/int8/prepare.h"
@@ -56,23 +57,35 @@ struct ConvOp {
         params.constants,
         PrepareConstants(context, kIsDepthwise ? LayerKind::kDepthwise : LayerKind::kConvolution,
                          shape.activation, shape.geometry.output_channels));
-    if constexpr (!kIsDepthwise) {
-      LISSOM_TRY(context.ReserveScratch<int32_t>((ConvScratchBytes(params.Layer(context)) + 3) >> 2)
-                     .status());
-    }
-    return OkStatus();
+    if (context.is_constant(1)) AllowRowOverlap(context, params.window.y);
+    const ConvLayer layer = params.Layer(context);
+    if (!RunsAsConv(layer)) return OkStatus();
+    LISSOM_TRY(context.ReserveScratch<int8_t>(ArrangedBytes(layer)).status());
+    return context.ReserveScratch<int8_t>(ConvScratchBytes(layer)).status();
   }
 
   static Status Run(const Params& params, RunContext& context) {
-    const ConvLayer layer = params.Layer(context);
-    ForEachImage(context, [&](const int8_t* input, IndexRange rows, int8_t* output) {
-      if constexpr (kIsDepthwise) {
-        DepthwiseRows(layer, input, 0, rows, output);
+    ConvLayer layer = params.Layer(context);
+    const bool as_conv = RunsAsConv(layer);
+    if (kIsDepthwise && as_conv) {
+      layer = ArrangeAsConv(layer, {context.scratch<int8_t>(0), layer.weights.size()});
+    }
+    ForEachBand(context, layer.window.y, [&](const int8_t* input, IndexRange rows, int8_t* output) {
+      if (as_conv) {
+        ConvRows(layer, input, 0, rows, output, context.scratch<char>(0) + ArrangedBytes(layer));
       } else {
-        ConvRows(layer, input, 0, rows, output, context.scratch<char>(0));
+        DepthwiseRows(layer, input, 0, rows, output);
       }
     });
     return OkStatus();
+  }
+
+  static bool RunsAsConv(const ConvLayer& layer) {
+    return !kIsDepthwise || layer.input_channels == 1;
+  }
+  // A depthwise layer's weights, in a convolution's order, come first in the working memory.
+  static int64_t ArrangedBytes(const ConvLayer& layer) {
+    return kIsDepthwise ? (static_cast<int64_t>(layer.weights.size()) + 7) & -8 : 0;
   }
 };
 

@@ -3,6 +3,7 @@
 #include "ops/common/broadcast.h"
 #include "ops/common/define.h"
 #include "ops/int8/add.h"
+#include "ops/int8/bands.h"
 #include "ops/int8/ops.h"
 #include "ops/int8/pool.h"
 #include "ops/int8/prepare.h"
@@ -25,11 +26,12 @@ struct PoolOp {
     LISSOM_TRY(CheckFits(FitsPool2d(context)));
     LISSOM_ASSIGN(const Clamp<int32_t> clamp, QuantizedClamp(shape.activation, context.output(0)));
     layer = {shape.window, context.input(0).shape[3], LimitsOf(clamp)};
+    AllowRowOverlap(context, layer.window.y);
     return OkStatus();
   }
 
   static Status Run(const Params& layer, RunContext& context) {
-    ForEachImage(context, [&](const int8_t* input, IndexRange rows, int8_t* output) {
+    ForEachBand(context, layer.window.y, [&](const int8_t* input, IndexRange rows, int8_t* output) {
       kRows(layer, input, 0, rows, output);
     });
     return OkStatus();

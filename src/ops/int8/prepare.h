@@ -23,16 +23,4 @@ inline Limits LimitsOf(Clamp<int32_t> clamp) {
   return {static_cast<int8_t>(clamp.min), static_cast<int8_t>(clamp.max)};
 }
 
-// Calls `compute(input, rows, output)` for each image of input 0 and output 0, with all its rows.
-template <typename Compute>
-void ForEachImage(RunContext& context, Compute compute) {
-  const Tensor& input = context.input(0);
-  Tensor& output = context.output(0);
-  if (output.elements() == 0) return;
-  for (int32_t image = 0; image < input.shape[0]; ++image) {
-    compute(input.as<int8_t>() + image * input.shape.Product(1, 4), IndexRange{0, output.shape[1]},
-            output.as<int8_t>() + image * output.shape.Product(1, 4));
-  }
-}
-
 }  // namespace lissom::ops::int8
