@@ -113,14 +113,7 @@ TfLiteFloatArray* TfLiteFloatArrayCreate(int size) { return CreateArray<TfLiteFl
 TfLiteFloatArray* TfLiteFloatArrayCopy(const TfLiteFloatArray* array) { return CopyArray(array); }
 void TfLiteFloatArrayFree(TfLiteFloatArray* array) { std::free(array); }
 
-const char* TfLiteTypeGetName(TfLiteType type) {
-  static constexpr char kNames[][14] = {
-      "NOTYPE",     "FLOAT32",  "INT32",     "UINT8",   "INT64",         "STRING",
-      "BOOL",       "INT16",    "COMPLEX64", "INT8",    "FLOAT16",       "FLOAT64",
-      "COMPLEX128", "UINT64",   "RESOURCE",  "VARIANT", "UINT32",        "UINT16",
-      "INT4",       "BFLOAT16", "INT2",      "UINT4",   "FLOAT8_E4M3FN", "FLOAT8_E5M2"};
-  return InRange(type, std::size(kNames)) ? kNames[type] : "Unknown type";
-}
+const char* TfLiteTypeGetName(TfLiteType type) { return TypeName(type); }
 
 void TfLiteQuantizationFree(TfLiteQuantization* quantization) {
   if (quantization == nullptr) return;

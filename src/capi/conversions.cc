@@ -9,15 +9,6 @@
 namespace lissom::capi {
 namespace {
 
-// Indexed by DataType.
-constexpr TfLiteType kTypes[] = {
-    kTfLiteFloat32, kTfLiteFloat16,    kTfLiteInt32,  kTfLiteUInt8,     kTfLiteInt64,
-    kTfLiteString,  kTfLiteBool,       kTfLiteInt16,  kTfLiteComplex64, kTfLiteInt8,
-    kTfLiteFloat64, kTfLiteComplex128, kTfLiteUInt64, kTfLiteResource,  kTfLiteVariant,
-    kTfLiteUInt32,  kTfLiteUInt16,     kTfLiteInt4,   kTfLiteBFloat16,  kTfLiteInt2,
-    kTfLiteUInt4};
-static_assert(std::size(kTypes) == kDataTypeCount);
-
 template <typename Array>
 Array* AllocateArray(size_t size) {
   auto* array = static_cast<Array*>(AllocateZeroed(sizeof(Array) + size * sizeof(Array::data[0])));
@@ -62,13 +53,8 @@ Malloced<TfLiteIntArray> MakeIntArray(Indices values) {
 }
 
 TfLiteType ToTfLiteType(DataType type) {
-  return InRange(type, std::size(kTypes)) ? kTypes[static_cast<int>(type)] : kTfLiteNoType;
-}
-
-std::optional<DataType> ToDataType(TfLiteType type) {
-  const auto* found = std::ranges::find(kTypes, type);
-  if (found == std::end(kTypes)) return std::nullopt;
-  return static_cast<DataType>(found - kTypes);
+  return InRange(type, std::size(kTfLiteTypes)) ? kTfLiteTypes[static_cast<int>(type)]
+                                                : kTfLiteNoType;
 }
 
 void SetDims(TfLiteTensor& tensor, const Shape& shape) {

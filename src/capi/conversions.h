@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "capi/type_table.h"
 #include "lissom/format/model.h"
 #include "tensorflow/lite/core/c/common.h"
 
@@ -41,7 +42,6 @@ inline int32_t IndexAt(Indices indices, int position) {
 }
 
 TfLiteType ToTfLiteType(DataType type);
-std::optional<DataType> ToDataType(TfLiteType type);
 
 // In a tensor's `allocation` field, says that its data is the runtime's, whatever its type says.
 inline constexpr char kBorrowedMark = 0;

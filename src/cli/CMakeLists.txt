@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(lissom ${sources})
 lissom_configure(lissom)
-target_link_libraries(lissom PRIVATE lissom::codegen lissom::media lissom::tasks CLI11::CLI11
+target_link_libraries(lissom PRIVATE lissom::codegen lissom::media lissom::micro lissom::tasks CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 target_link_options(lissom PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 target_compile_options(lissom PRIVATE $<$<CONFIG:Release>:-O1>)

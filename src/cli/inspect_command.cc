@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/firmware_report.h"
 #include "cli/loaded_model.h"
 #include "media/output_file.h"
 
@@ -179,7 +180,7 @@ Status Execute(const InspectArguments& arguments) {
     if (arguments.nodes) text += Section(Format("Nodes of subgraph {}", index), Nodes(graph));
     if (arguments.tensors) text += Section(Format("Tensors of subgraph {}", index), Tensors(graph));
   }
-  return media::Print(text + Memory(file));
+  return media::Print(text + Memory(file) + FirmwareReport(model));
 }
 
 }  // namespace lissom::cli

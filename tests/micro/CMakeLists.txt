@@ -1,0 +1,1 @@
+lissom_test(micro USES lissom::host lissom::micro)
