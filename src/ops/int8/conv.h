@@ -10,7 +10,7 @@
 namespace lissom::ops::int8 {
 
 struct ConvLayer {
-  Window window;
+  Window window;  // Padded as SAME or VALID.
   int32_t input_channels;
   int32_t output_channels;
   int32_t input_zero_point;

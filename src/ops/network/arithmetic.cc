@@ -8,7 +8,16 @@ namespace lissom::ops {
 namespace {
 
 constexpr int32_t kLanes = 4;
-// The compiler uses scalars where the processor has no vectors.
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+// Without a vector unit, GCC would keep a vector in memory.
+using Lanes = float[kLanes];
+
+LISSOM_INLINE void AddProducts(const float* a, const float* b, Lanes& lanes) {
+#pragma GCC unroll 4
+  for (int32_t i = 0; i < kLanes; ++i) lanes[i] += a[i] * b[i];
+}
+#else
 using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
 
 Lanes Load(const float* values) {
@@ -16,6 +25,11 @@ Lanes Load(const float* values) {
   std::memcpy(&lanes, values, sizeof(lanes));
   return lanes;
 }
+
+LISSOM_INLINE void AddProducts(const float* a, const float* b, Lanes& lanes) {
+  lanes += Load(a) * Load(b);
+}
+#endif
 
 // Several rows at once share each load of the inputs, and their sums do not wait for one another.
 template <int32_t kRows>
@@ -26,7 +40,7 @@ void AddRows(const float* inputs, const float* weights, ptrdiff_t step, int32_t 
   for (ptrdiff_t i = 0; i < whole; i += kLanes) {
 #pragma GCC unroll 4
     for (int32_t row = 0; row < kRows; ++row)
-      lanes[row] += Load(inputs + i) * Load(weights + row * step + i);
+      AddProducts(inputs + i, weights + row * step + i, lanes[row]);
   }
 #pragma GCC unroll 4
   for (int32_t row = 0; row < kRows; ++row) {
