@@ -25,7 +25,8 @@ struct AddLayer {
   LISSOM_FIELDS(a, b, multiplier, zero_point, limits)
 };
 
-// Adds `count` pairs. `output` may be either input. An input whose step is 0 repeats one value.
+// Adds `count` pairs, going upwards, so `output` may be either input or start below it. An input
+// whose step is 0 repeats one value.
 void Add(const AddLayer& layer, const int8_t* a, const int8_t* b, int8_t* output, int32_t count,
          int32_t a_step = 1, int32_t b_step = 1);
 
