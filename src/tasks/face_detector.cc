@@ -31,11 +31,11 @@ vision::AnchorOptions AnchorsFor(vision::Size input) {
 
 // Evenly spaced tiles along one side of a region, in fractions of that side.
 struct TileAxis {
-  explicit TileAxis(float tile_size)
-      : size(tile_size),
-        count(size >= 1
-                  ? 1
-                  : 1 + static_cast<int>(std::ceil((1 - size) / (size * (1 - kTileOverlap))))) {}
+  explicit TileAxis(float tile_size) : size(tile_size) {
+    constexpr float kRounding = 1e-3F;  // Must not add a tile.
+    const float steps = (1 - size) / (size * (1 - kTileOverlap)) - kRounding;
+    if (steps > 0) count += static_cast<int>(std::ceil(steps));
+  }
 
   float Center(int index) const {
     return count == 1 ? 0.5F : size / 2 + (1 - size) * index / (count - 1);
@@ -46,7 +46,7 @@ struct TileAxis {
   }
 
   float size;
-  int count;
+  int count = 1;
 };
 
 }  // namespace

@@ -233,6 +233,15 @@ def test_camera_runs_until_interrupted(camera_environment, clean_frame):
     ]
 
 
+def test_a_camera_counts_the_frames_that_it_drops(camera_environment):
+    # A group search takes far longer than a frame lasts.
+    with open("log", "w") as log:
+        options = {"env": camera_environment, "stderr": log}
+        _, frames = interrupt_after(3, "/dev/zero", "--search", "group", **options)
+    total = frames[-1]["frame"] + 1
+    assert f"/dev/zero: dropped {total - len(frames)} of {total} frames" in Path("log").read_text()
+
+
 def test_devices_that_are_not_cameras():
     assert "/dev/null: cannot use this device as a camera" in refusal("face", "/dev/null")
     assert "/dev/video9999" in refusal("face", "9999")
