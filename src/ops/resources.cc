@@ -54,7 +54,7 @@ void ResourceTable::Reset() {
   for (Resource& resource : resources_) {
     if (resource.key.kind == Resource::Kind::kInitialization) resource.initialized = false;
     const Tensor& value = resource.values.view;
-    if (resource.key.kind == Resource::Kind::kVariable && value.bytes != 0) {
+    if (resource.key.kind != Resource::Kind::kTable && value.bytes != 0) {
       if (value.type == DataType::kString) resource.initialized = false;
       std::memset(value.data, 0, value.bytes);
     }

@@ -57,18 +57,17 @@ struct SignalSquareRoot {
 struct SignalSpectralSubtraction {
   static constexpr TypeSet kTypes = {kUInt32};
   static constexpr uint8_t kFlags = kStateful;
-  static constexpr Resource::Kind kKind = Resource::Kind::kVariable;
+  // The means are a resource so that a reset reaches them, of a kind that models cannot write.
+  static constexpr Resource::Kind kKind = Resource::Kind::kInitialization;
 
   struct Params {
-    int32_t resource;
     int32_t extra_bits;
     int32_t weight_bits;      // Of the three kinds of weight below.
     uint32_t new_weights[2];  // For even and odd bands.
     uint32_t old_weights[2];
     uint32_t least_left;
     bool caps_mean;  // At the current value.
-    LISSOM_FIELDS(resource, extra_bits, weight_bits, new_weights, old_weights, least_left,
-                  caps_mean)
+    LISSOM_FIELDS(extra_bits, weight_bits, new_weights, old_weights, least_left, caps_mean)
   };
 
   static Status Prepare(PrepareContext& context, Params& params) {
@@ -87,22 +86,21 @@ struct SignalSpectralSubtraction {
 
     OpServices& services = context.services();
     const int32_t node = services.subgraph_index() * kMaxOperators + services.node_index();
-    LISSOM_ASSIGN(params.resource, services.resources().FindOrAdd({kKind, node, {}, "noise"}));
-    LISSOM_ASSIGN(Resource * state, services.resources().Get(params.resource, kKind));
+    LISSOM_ASSIGN(const int32_t id, services.resources().FindOrAdd({kKind, node, {}, "noise"}));
+    LISSOM_ASSIGN(Resource * state, services.resources().Get(id, kKind));
     LISSOM_TRY(state->values.Allocate(services.allocator(), kUInt32, input.shape, input.bytes));
     std::ranges::fill(state->values.view.values<uint32_t>(), 0);
+    services.node_state() = state->values.view.data;
     LISSOM_TRY(context.SetOutput(1, kUInt32, input.shape));
     return context.SetOutput(0, kUInt32, input.shape);
   }
 
   static Status Run(const Params& params, RunContext& context) {
-    LISSOM_ASSIGN(Resource * state, context.services().resources().Get(params.resource, kKind));
-    Tensor& means = state->values.view;
+    auto* means = static_cast<uint32_t*>(context.services().node_state());
     const auto values = context.input(0).values<uint32_t>();
-    LISSOM_ENSURE(means.bytes == values.size_bytes(), "the model overwrote the running means");
     for (size_t band = 0; band < values.size(); ++band) {
       const uint32_t fine = values[band] << params.extra_bits;
-      uint32_t& mean = means.as<uint32_t>()[band];
+      uint32_t& mean = means[band];
       mean = static_cast<uint32_t>((uint64_t{fine} * params.new_weights[band % 2] +
                                     uint64_t{mean} * params.old_weights[band % 2]) >>
                                    params.weight_bits);
@@ -111,7 +109,7 @@ struct SignalSpectralSubtraction {
           std::max((fine - std::min(mean, fine)) >> params.extra_bits,
                    Scaled(values[band], params.least_left, params.weight_bits));
     }
-    CopyBytes(context.output(1).data, means.data, means.bytes);
+    CopyBytes(context.output(1).data, means, values.size_bytes());
     return OkStatus();
   }
 };
