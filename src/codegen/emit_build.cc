@@ -25,14 +25,14 @@ constexpr std::string_view kCMakeStart = R"( Build it alone, or use add_subdirec
 cmake_minimum_required(VERSION 3.16)
 project(@ LANGUAGES CXX)
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE MinSizeRel)
-endif()
-
 )";
 
 constexpr std::string_view kCMakeEnd = R"(target_compile_features(@ PRIVATE cxx_std_20)
 target_include_directories(@ PUBLIC . PRIVATE runtime)
+# Unless a build type or a flag chooses otherwise.
+if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+  target_compile_options(@ BEFORE PRIVATE $<$<CONFIG:>:-Os>)
+endif()
 if(NOT APPLE)
   target_link_options(@ INTERFACE LINKER:--gc-sections)
 endif()

@@ -26,12 +26,11 @@ bool DefinesOps(const SourceFile& file) {
   return file.path.ends_with(".cc") && file.text.find("_OP(") != std::string_view::npos;
 }
 
-// A public header's source is not under lissom/. Sources that define ops are asked for by name.
+// A public header's source is not under lissom/.
 const SourceFile* SourceOf(std::string_view header) {
   if (header == "lissom/format/model.h") return FindLibraryFile("codegen/device/definitions.cc");
   if (header.starts_with("lissom/")) header.remove_prefix(header.find('/') + 1);
-  const SourceFile* source = FindLibraryFile(Cat(StemOf(header), ".cc"));
-  return source != nullptr && !DefinesOps(*source) ? source : nullptr;
+  return FindLibraryFile(Cat(StemOf(header), ".cc"));
 }
 
 // A source with no header of its own, like lstm_real.cc, belongs to the one whose name it extends.
@@ -45,9 +44,12 @@ std::vector<const SourceFile*> DependenciesOf(const SourceFile& file) {
   ForEachBetween(file.text, "include \"", '"', [&](std::string_view path) {
     needed.push_back(FindLibraryFile(path));
     needed.push_back(FindLibraryFile(Cat(FolderOf(file.path), path)));
+    if (file.path.ends_with(".cc")) needed.push_back(SourceOf(path));
   });
   if (file.path.ends_with(".h")) {
-    needed.push_back(SourceOf(file.path));
+    // A kernel's header needs nothing from the file of its ops; only other sources may.
+    const SourceFile* source = SourceOf(file.path);
+    if (source != nullptr && !DefinesOps(*source)) needed.push_back(source);
   } else {
     for (const SourceFile& part : LibraryFiles()) {
       if (Extends(part, file.path)) needed.push_back(&part);

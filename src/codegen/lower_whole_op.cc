@@ -13,9 +13,9 @@ namespace {
 
 std::string QuantizationOf(const Site& site, const Quantization& quantization) {
   if (quantization.scale_count == 0) return "";
-  std::vector<int64_t> zero_points;
+  std::vector<int64_t> zero_points(quantization.scale_count);
   for (int32_t channel = 0; channel < quantization.scale_count; ++channel) {
-    zero_points.push_back(quantization.zero_point(channel));
+    zero_points[channel] = quantization.zero_point(channel);
   }
   if (std::ranges::count(zero_points, zero_points[0]) == std::ssize(zero_points)) {
     zero_points.resize(1);
@@ -45,6 +45,7 @@ class TensorTable {
   // An array that says of each tensor whether `has` holds for its role.
   std::string Roles(std::string_view suffix, bool has(TensorRole)) {
     std::vector<std::string> flags;
+    flags.reserve(roles_.size());
     for (const TensorRole role : roles_) flags.emplace_back(has(role) ? "true" : "false");
     return Array("bool", suffix, flags, "{}");
   }

@@ -12,6 +12,8 @@ namespace lissom::codegen {
 namespace {
 
 constexpr int kMaxChainSteps = 16;
+// Finding an overlap takes a pass over the output's rows, for every possible chain.
+constexpr int32_t kMaxOverlappedRows = 1 << 16;
 // What running a chain adds to the stack, about. A chain has to save more than that.
 constexpr size_t kChainStackBytes = 96;
 
@@ -117,8 +119,9 @@ class Planner {
     for (int32_t step = group.first; step <= group.last; ++step) {
       reads += std::ranges::count(steps_[step].reads, input);
     }
-    return !group.accumulates && InArena(input) && InArena(output) && reads == 1 &&
-           lives_[input].last == group.first && lives_[output].first == group.last;
+    return !group.accumulates && Kernel(group.last).window.output <= kMaxOverlappedRows &&
+           InArena(input) && InArena(output) && reads == 1 && lives_[input].last == group.first &&
+           lives_[output].first == group.last;
   }
 
   // The most by which the output's written part ever passes the input's first needed row.

@@ -36,17 +36,7 @@ struct Enum {
 };
 
 // `to` may overlap `from` if it is lower. Small C libraries move one byte at a time.
-inline void Copy(void* to, const void* from, size_t bytes) {
-  auto* target = As<unsigned char>(to);
-  const auto* source = As<unsigned char>(from);
-  for (uint32_t word; bytes >= sizeof(word); bytes -= sizeof(word)) {
-    std::memcpy(&word, source, sizeof(word));
-    std::memcpy(target, &word, sizeof(word));
-    source += sizeof(word);
-    target += sizeof(word);
-  }
-  for (; bytes > 0; --bytes) *target++ = *source++;
-}
+void Copy(void* to, const void* from, size_t bytes);
 
 // Equally spaced runs of bytes.
 struct Runs {
@@ -58,12 +48,7 @@ struct Runs {
   int32_t from_step;
 };
 
-inline void Copy(void* to, const void* from, const Runs& runs) {
-  for (int32_t run = 0; run < runs.count; ++run) {
-    Copy(As<char>(to) + (runs.to_offset + run * runs.to_step),
-         As<char>(from) + (runs.from_offset + run * runs.from_step), runs.bytes);
-  }
-}
+void Copy(void* to, const void* from, const Runs& runs);
 
 // For one-byte elements, `output` may overlap `input` if it is not higher.
 template <typename T>

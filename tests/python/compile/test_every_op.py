@@ -1,5 +1,6 @@
 """Every op compiles, on cases borrowed from the ops' own tests."""
 
+import copy
 import os
 import pickle
 import subprocess
@@ -12,6 +13,14 @@ from support.paths import FULL, LISSOM, ROOT
 from support.runners import Lissom, LissomError
 
 CASES_FOR_EACH_OP_AND_TYPES = 2
+# In these tests their outputs have dynamic shapes, or they use a hash table.
+ALWAYS_REFUSED = {
+    "EMBEDDING_LOOKUP_SPARSE",
+    "HASHTABLE_SIZE",
+    "READ_VARIABLE",
+    "SKIP_GRAM",
+    "UNIQUE",
+}
 
 
 def recorded_graphs(folder):
@@ -42,9 +51,9 @@ def test_every_op_with_fixed_shapes(workshop, tmp_path):
         command = [LISSOM, "compile", save(graph, tmp_path / "m.tflite"), "-o", tmp_path / "m"]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode == 0:
-            chosen.append(graph)
+            chosen.append(copy.deepcopy(graph))  # Cases may share tensors.
         else:
-            assert "has a dynamic shape" in result.stderr
+            assert "has a dynamic shape" in result.stderr or "not tables" in result.stderr
 
     graphs = [graph for chosen in cases.values() for graph in chosen]
     whole = Graph(
@@ -52,5 +61,5 @@ def test_every_op_with_fixed_shapes(workshop, tmp_path):
         outputs=[x for graph in graphs for x in graph.output_tensors()],
         nodes=[node for graph in graphs for node in graph.nodes],
     )
-    print(len(graphs), sorted({name for name, _ in cases} - {node.name for node in whole.nodes}))
+    assert {name for name, _ in cases} - {node.name for node in whole.nodes} == ALWAYS_REFUSED
     workshop.check(whole, [whole.feeds(), whole.feeds(), RESET, whole.feeds()])

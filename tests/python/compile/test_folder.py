@@ -38,7 +38,7 @@ def test_two_models_and_a_custom_op_build_into_one_program(tmp_path):
     command = shutil.copy(LISSOM, tmp_path)
     for name, graph in (("sums", running_sum()), ("largest", largest(dtype=np.float32))):
         call(command, "compile", save(graph, tmp_path / f"{name}.tflite"), "-o", source / name)
-    call("cmake", "-GNinja", "-S", source, "-B", tmp_path / "build")
+    call("cmake", "-GNinja", "-S", source, "-B", tmp_path / "build", "-DCMAKE_CXX_FLAGS=-O0")
     call("cmake", "--build", tmp_path / "build")
     assert call(tmp_path / "build" / "two_models").split() == [b"1.5", b"3", b"1.5"]
 
