@@ -54,8 +54,8 @@ function(lissom_pkg_config name description)
 endfunction()
 
 lissom_pkg_config(lissom "${PROJECT_DESCRIPTION}, with FaceLandmarker (C++20)"
-  TARGETS lissom_tasks lissom_vision lissom_host lissom_gles lissom_cpu lissom_passes lissom_simd
-          lissom_micro lissom_runtime lissom_ops lissom_format lissom_base
+  TARGETS lissom_tasks lissom_vision_gl lissom_vision lissom_host lissom_gles lissom_cpu
+          lissom_passes lissom_simd lissom_micro lissom_runtime lissom_ops lissom_format lissom_base
   LIBS ${LISSOM_ZIP_LIBS} -pthread -ldl)
 lissom_pkg_config(lissom-graph "Lissom's calculator graph (C++20)"
   TARGETS lissom_calculators lissom_graph WHOLE

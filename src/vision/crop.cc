@@ -59,35 +59,6 @@ CropAxis Reversed(const CropAxis& axis, int32_t size) {
   return {size - 1 - axis.start, -axis.per_column, -axis.per_row};
 }
 
-void SetAxes(const ImageView& image, const Region& region, const CropOptions& options,
-             CropJob& job) {
-  const Size upright = image.upright_size();
-  const Size output = job.output_size;
-  // Upright pixels per output pixel.
-  const double column_step =
-      double{region.width} * upright.width / output.width * (options.flip_horizontally ? -1 : 1);
-  const double row_step =
-      double{region.height} * upright.height / output.height * (options.flip_vertically ? -1 : 1);
-  const auto axis = [&](double center, double per_column, double per_row) {
-    const double to_center = per_column * (output.width - 1) + per_row * (output.height - 1);
-    return CropAxis{center - 0.5 - to_center / 2, per_column, per_row};
-  };
-  const double cos = std::cos(double{region.rotation});
-  const double sin = std::sin(double{region.rotation});
-  CropAxis x = axis(double{region.center_x} * upright.width, column_step * cos, -row_step * sin);
-  CropAxis y = axis(double{region.center_y} * upright.height, column_step * sin, row_step * cos);
-
-  // Undo the mirroring, then the rotation a quarter turn at a time.
-  if (image.mirrored) x = Reversed(x, upright.width);
-  Size size = upright;
-  for (int turn = 0; turn < static_cast<int>(image.rotation); ++turn) {
-    x = std::exchange(y, Reversed(x, size.width));
-    std::swap(size.width, size.height);
-  }
-  job.x = x;
-  job.y = y;
-}
-
 // A camera frame is rarely in the cache, and a turned crop is no pattern that hardware foresees.
 void SetPrefetch(CropJob& job) {
   constexpr double kRowsAhead = 3;
@@ -110,7 +81,9 @@ Status Crop(const ImageView& image, const Region& region, const CropOptions& opt
   }
   LISSOM_TRY(Validate(region));
   SetSource(image, job);
-  SetAxes(image, region, options, job);
+  const auto [x, y] = CropAxes(image, region, options, job.output_size);
+  job.x = x;
+  job.y = y;
   SetPrefetch(job);
   job.zero_border = options.border == Border::kZero;
   RunCrop(job);
@@ -131,36 +104,70 @@ Status Validate(const Region& region) {
   return OkStatus();
 }
 
-Status CropToTensor(const ImageView& image, const Region& region, const CropOptions& options,
-                    Tensor& tensor) {
-  if (tensor.device) {
-    return Unsupported("the tensor is in a device buffer, and the CPU can fill only host memory");
+std::array<CropAxis, 2> CropAxes(const ImageView& image, const Region& region,
+                                 const CropOptions& options, Size output) {
+  const Size upright = image.upright_size();
+  // Upright pixels per output pixel.
+  const double column_step =
+      double{region.width} * upright.width / output.width * (options.flip_horizontally ? -1 : 1);
+  const double row_step =
+      double{region.height} * upright.height / output.height * (options.flip_vertically ? -1 : 1);
+  const auto axis = [&](double center, double per_column, double per_row) {
+    const double to_center = per_column * (output.width - 1) + per_row * (output.height - 1);
+    return CropAxis{center - 0.5 - to_center / 2, per_column, per_row};
+  };
+  const double cos = std::cos(double{region.rotation});
+  const double sin = std::sin(double{region.rotation});
+  CropAxis x = axis(double{region.center_x} * upright.width, column_step * cos, -row_step * sin);
+  CropAxis y = axis(double{region.center_y} * upright.height, column_step * sin, row_step * cos);
+
+  // Undo the mirroring, then the rotation a quarter turn at a time.
+  if (image.mirrored) x = Reversed(x, upright.width);
+  Size size = upright;
+  for (int turn = 0; turn < static_cast<int>(image.rotation); ++turn) {
+    x = std::exchange(y, Reversed(x, size.width));
+    std::swap(size.width, size.height);
   }
+  return {x, y};
+}
+
+Result<Size> CropSizeOf(const Tensor& tensor, const CropOptions& options) {
   const Shape& shape = tensor.shape;
   const int32_t channels = shape.back();
   LISSOM_ENSURE(
       (shape.rank() == 3 || (shape.rank() == 4 && shape[0] == 1)) &&
           (channels == 1 || channels == 3 || channels == 4),
       "a crop needs the shape [1, height, width, channels] with 1, 3 or 4 channels, not {}", shape);
-  const bool is_float = tensor.type == DataType::kFloat32;
-  LISSOM_ENSURE(is_float || tensor.type == DataType::kUInt8 || tensor.type == DataType::kInt8,
+  LISSOM_ENSURE(tensor.type == DataType::kFloat32 || tensor.type == DataType::kUInt8 ||
+                    tensor.type == DataType::kInt8,
                 "a crop is float32, uint8 or int8, not {}", tensor.type);
   const Size size = {shape.back(1), shape.back(2)};
   LISSOM_TRY(ValidateSize(size).WithContext("the crop's tensor"));
-  const ptrdiff_t row_bytes = ptrdiff_t{size.width} * channels * (is_float ? 4 : 1);
-  const uint64_t bytes = static_cast<uint64_t>(row_bytes) * size.height;
-  LISSOM_ENSURE(tensor.data != nullptr && tensor.bytes >= bytes,
+  const uint64_t bytes =
+      uint64_t{1} * size.width * size.height * channels * BytesPerElement(tensor.type);
+  LISSOM_ENSURE((tensor.data != nullptr || tensor.device) && tensor.bytes >= bytes,
                 "the crop's tensor has no buffer of {} bytes", bytes);
-  const float range = options.range_max - options.range_min;
-  LISSOM_ENSURE(std::isfinite(range), "the value range, {} to {}, is not finite", options.range_min,
-                options.range_max);
+  LISSOM_ENSURE(std::isfinite(options.range_max - options.range_min),
+                "the value range, {} to {}, is not finite", options.range_min, options.range_max);
+  return size;
+}
+
+Status CropToTensor(const ImageView& image, const Region& region, const CropOptions& options,
+                    Tensor& tensor) {
+  if (tensor.device) {
+    return Unsupported("the tensor is in a device buffer, and the CPU can fill only host memory");
+  }
+  LISSOM_ASSIGN(const Size size, CropSizeOf(tensor, options));
+  const int32_t channels = tensor.shape.back();
+  const auto row_bytes =
+      static_cast<ptrdiff_t>(BytesPerElement(tensor.type)) * size.width * channels;
   return Crop(image, region, options,
               {.output = tensor.data,
                .output_size = size,
                .output_stride = row_bytes,
                .output_type = tensor.type,
                .output_channels = channels,
-               .scale = range / 255,
+               .scale = (options.range_max - options.range_min) / 255,
                .offset = options.range_min});
 }
 

@@ -7,6 +7,7 @@
 
 #include "lissom/base/data_type.h"
 #include "lissom/vision/geometry.h"
+#include "vision/crop_plan.h"
 #include "vision/plane_layout.h"
 
 namespace lissom::vision {
@@ -16,14 +17,6 @@ struct CropPlane {
   PlaneLayout layout;
   // From a sample to the one a few output rows later, which is prefetched.
   int64_t prefetch_offset = 0;
-};
-
-// One coordinate of the stored image, in which pixel centres are whole numbers, as a function of
-// the output's column and row.
-struct CropAxis {
-  double start = 0;
-  double per_column = 0;
-  double per_row = 0;
 };
 
 // red = y + red_v * v, and so on, where y = luma * luma_scale + luma_offset and u and v are
