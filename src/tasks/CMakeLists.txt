@@ -1,4 +1,4 @@
-lissom_layer(tasks USES lissom::host lissom::vision PRIVATE_USES ${CMAKE_DL_LIBS})
+lissom_layer(tasks USES lissom::host lissom::vision PRIVATE_USES lissom::vision_gl ${CMAKE_DL_LIBS})
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(

@@ -55,7 +55,7 @@ Result<FaceDetector> FaceDetector::Create(const FaceModels& models,
                                           const FaceLandmarkerOptions& options) {
   FaceDetector detector;
   LISSOM_ASSIGN(detector.model_,
-                ImageModel::Load(models.detector, options,
+                ImageModel::Load(models.detector, options, models.gpu,
                                  {.border = vision::Border::kZero, .range_min = -1}));
   const vision::Size input = detector.model_.input_size();
   if (input.width != input.height ||

@@ -57,6 +57,8 @@ class FaceLandmarker::Pipeline {
  public:
   Status Load(const FaceLandmarkerOptions& options) {
     LISSOM_ASSIGN(FaceModels models, FaceModels::Open(options));
+    models.gpu = gpu = std::make_shared<ModelGpu>(options.gpu, options.precision);
+    LISSOM_TRY(gpu->Open());
     LISSOM_ASSIGN(detector, FaceDetector::Create(models, options));
     LISSOM_ASSIGN(mesh, FaceMeshModel::Create(models, options));
     if (models.blendshapes && mesh.landmark_count() == vision::kFaceMeshPointsWithIrises) {
@@ -103,6 +105,7 @@ class FaceLandmarker::Pipeline {
     last_timestamp_us_.reset();
   }
 
+  std::shared_ptr<ModelGpu> gpu;
   FaceDetector detector;
   FaceMeshModel mesh;
   std::optional<BlendshapeModel> blendshapes;
@@ -245,6 +248,8 @@ Status FaceLandmarker::SetThreads(int threads) {
   if (pipeline_->blendshapes) LISSOM_TRY(pipeline_->blendshapes->model().SetThreads(threads));
   return pipeline_->mesh.SetThreads(threads);
 }
+
+const Status& FaceLandmarker::gpu_status() const { return pipeline_->gpu->status(); }
 
 int FaceLandmarker::landmark_count() const { return pipeline_->mesh.landmark_count(); }
 bool FaceLandmarker::has_blendshapes() const { return pipeline_->blendshapes.has_value(); }

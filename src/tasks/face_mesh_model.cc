@@ -82,7 +82,7 @@ Status RefineEye(ImageModel& model, const vision::ImageView& image, const Eye& e
 Result<FaceMeshModel> FaceMeshModel::Create(const FaceModels& models,
                                             const FaceLandmarkerOptions& options) {
   FaceMeshModel mesh;
-  LISSOM_ASSIGN(mesh.model_, ImageModel::Load(models.mesh, options));
+  LISSOM_ASSIGN(mesh.model_, ImageModel::Load(models.mesh, options, models.gpu));
   const ImageModel& model = mesh.model_;
   mesh.attention_ = model.HasOutputs(
       {kMeshValues, PartValues(0), PartValues(1), PartValues(2), PartValues(3), PartValues(4), 1});
@@ -96,7 +96,7 @@ Result<FaceMeshModel> FaceMeshModel::Create(const FaceModels& models,
     return model.WrongKind();
   }
   if (models.iris) {
-    LISSOM_ASSIGN(mesh.iris_, ImageModel::Load(*models.iris, options));
+    LISSOM_ASSIGN(mesh.iris_, ImageModel::Load(*models.iris, options, models.gpu));
     if (!mesh.iris_->HasOutputs({3 * kEyeRegionPoints, 3 * vision::kIrisPoints}))
       return mesh.iris_->WrongKind();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "tasks/task_model.h"
 
 namespace lissom {
+
+class ModelGpu;
 
 // The files that a set of options asks for: each from its own option, or else from the bundle, or
 // else the default.
@@ -19,6 +22,7 @@ struct FaceModels {
   std::optional<NamedModel> iris;
   std::optional<NamedModel> blendshapes;
   std::vector<vision::CanonicalPoint> canonical_face;  // Empty for no transform.
+  std::shared_ptr<ModelGpu> gpu;                       // Open leaves it null.
 };
 
 }  // namespace lissom

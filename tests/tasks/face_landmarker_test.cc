@@ -97,7 +97,7 @@ TEST_F(FaceLandmarkerTest, DetectsOnlyWhileAFaceIsMissing) {
 
   const vision::ImageView texture = {
       .width = 512, .height = 600, .device = {DeviceKind::kGlTexture2D, 1}};
-  EXPECT_ERROR(landmarker.Process(texture), "device buffer");
+  EXPECT_ERROR(landmarker.Process(texture), "no EGL context is current");
   ASSERT_OK(landmarker.Process(image_));
   EXPECT_TRUE(landmarker.detections().empty());
 }

@@ -64,7 +64,9 @@ struct FaceLandmarkerOptions {
   float same_face_overlap = 0.5F;
   int threads = 1;  // The caller's included.
   Precision precision = Precision::kFull;
-  GpuOptions gpu = {};  // For the models that read pixels. Off by default.
+  // For the models that read pixels; off by default. Unless it names a context, they and the crops
+  // of textures use one that shares with the calling thread's.
+  GpuOptions gpu = {};
 
   // Google's face_landmarker.task: a short-range detector, a landmark model, a blendshape model and
   // the canonical face for the transform. A model that is given below replaces the bundle's.
@@ -122,6 +124,8 @@ class FaceLandmarker {
   void Reset();
   Status SetThreads(int threads);
 
+  // Why GpuUse::kPreferred fell back to the CPU; success if it did not.
+  const Status& gpu_status() const;
   // Points in each face: 478 or 468.
   int landmark_count() const;
   // Whether faces come with these.
