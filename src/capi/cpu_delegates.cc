@@ -1,18 +1,11 @@
-// XNNPACK, GPU and NNAPI delegates. None claims a node, which leaves all of them to the CPU
-// backend.
+// XNNPACK and NNAPI delegates. Neither claims a node, which leaves all of them to the CPU backend.
 
 #include <cstring>
 #include <new>
 
 #include "capi/delegate.h"
-#include "capi/errors.h"
-#include "tensorflow/lite/delegates/gpu/delegate.h"
-#include "tensorflow/lite/delegates/gpu/gl_delegate.h"
 #include "tensorflow/lite/delegates/nnapi/nnapi_delegate_c_api.h"
 #include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
-
-using namespace lissom;
-using namespace lissom::capi;
 
 struct TfLiteXNNPackDelegateWeightsCache {};
 
@@ -84,26 +77,6 @@ void TfLiteXNNPackDelegateWeightsCacheDelete(TfLiteXNNPackDelegateWeightsCache* 
 }
 bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider() { return false; }
 const char* TfLiteXNNPackDelegateInMemoryFilePath() { return ":memory"; }
-
-TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default() {
-  return {.is_precision_loss_allowed = -1,
-          .inference_priority1 = TFLITE_GPU_INFERENCE_PRIORITY_MAX_PRECISION,
-          .experimental_flags = TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT,
-          .max_delegated_partitions = 1};
-}
-TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegateOptionsV2*) { return Create(); }
-TfLiteDelegate* TfLiteGpuDelegateV2CreateAsync(const TfLiteGpuDelegateOptionsV2*) {
-  return Create();
-}
-void TfLiteGpuDelegateV2Delete(TfLiteDelegate* delegate) { delete AsCpuDelegate(delegate); }
-
-TfLiteGlCompileOptions TfLiteGlCompileOptionsDefault() { return {}; }
-TfLiteGpuDelegateOptions TfLiteGpuDelegateOptionsDefault() { return {}; }
-TfLiteDelegate* TfLiteGpuDelegateCreate(const TfLiteGpuDelegateOptions*) { return Create(); }
-void TfLiteGpuDelegateDelete(TfLiteDelegate* delegate) { delete AsCpuDelegate(delegate); }
-TfLiteStatus TfLiteGpuDelegateBindBufferToTensor(TfLiteDelegate*, unsigned int, int) {
-  return Reporter().Report(Unsupported("the model runs on the CPU, which cannot use a GL buffer"));
-}
 
 TfLiteNnapiDelegateOptions TfLiteNnapiDelegateOptionsDefault() {
   return {.execution_preference = TfLiteNnapiDelegateOptions::kUndefined,

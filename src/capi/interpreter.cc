@@ -60,6 +60,7 @@ TfLiteInterpreter::~TfLiteInterpreter() {
 Status TfLiteInterpreter::Load(const TfLiteModel& model, const TfLiteInterpreterOptions& options,
                                DynamicResolver resolver) {
   reporter_ = options.reporter;
+  precision_ = options.precision;
   can_cancel_ = options.can_cancel;
   falls_back_ = options.falls_back;
   delegate_op_ = GraphContext::KernelOp(*this);
@@ -169,6 +170,7 @@ Status TfLiteInterpreter::AdoptInputShapes(GraphContext& entry) {
 TfLiteStatus TfLiteInterpreter::Allocate(GraphContext& entry) {
   const TfLiteStatus status = reporter_.Run([&] {
     LISSOM_TRY(AdoptInputShapes(entry));
+    LISSOM_TRY(FollowGpuDelegate());
     if (entry.graph().is_prepared()) return OkStatus();
     entry.graph().ResetVariables();
     return Prepare(entry);
@@ -179,7 +181,8 @@ TfLiteStatus TfLiteInterpreter::Allocate(GraphContext& entry) {
 Status TfLiteInterpreter::Prepare(GraphContext& entry) {
   if (entry.delegates_are_undone) LISSOM_TRY(RedoDelegates(entry));
   if (HasUnresolvedOps()) return missing_ops_;
-  const Status status = entry.graph().Prepare();
+  Status status = entry.graph().Prepare();
+  if (status.ok()) status = CheckGpuPlan(entry.graph());
   entry.tensors().PublishAll();
   return status;
 }
@@ -204,7 +207,7 @@ Status TfLiteInterpreter::Rebuild(const std::function<Status()>& change) {
       LISSOM_TRY(Prepare(*entry));
       for (int input = 0; input < std::ssize(inputs); ++input) {
         Tensor& tensor = entry->graph().input(input);
-        if (tensor.bytes == inputs[input].size())
+        if (!tensor.device && tensor.bytes == inputs[input].size())
           CopyBytes(tensor.data, inputs[input].data(), tensor.bytes);
       }
     }
@@ -234,6 +237,7 @@ Status TfLiteInterpreter::ReadInputs(GraphContext& entry) {
 }
 
 Status TfLiteInterpreter::Run(GraphContext& entry) {
+  LISSOM_TRY(FollowGpuDelegate());
   LISSOM_TRY(ReadInputs(entry));
   const Status status = entry.graph().Invoke();
   for (const int32_t output : entry.outputs()) {

@@ -9,6 +9,10 @@
 #include "capi/options.h"
 #include "lissom/host/host_interpreter.h"
 
+namespace lissom::capi {
+class GpuDelegate;
+}
+
 struct TfLiteModel {
   lissom::ModelFile file;
 };
@@ -53,6 +57,11 @@ struct TfLiteInterpreter {
   // Deletes `op` with the interpreter. It may be null, or adopted already.
   void Adopt(TfLiteOperator* op);
 
+  // interpreter_gpu.cc
+
+  // Why a GPU delegate left the model to the CPU, or null.
+  const char* gpu_fallback() const;
+
   bool allows_buffer_handle_output = false;
   TfLiteExternalContext* external_contexts[kTfLiteMaxExternalContexts] = {};
 
@@ -73,7 +82,16 @@ struct TfLiteInterpreter {
   void RemoveDelegates();
   Status RunWithoutDelegates(GraphContext& entry);
 
+  Status UseGpu(std::shared_ptr<lissom::capi::GpuDelegate> delegate);
+  Status ApplyGpuDelegate();
+  // Takes up the buffers that were bound since.
+  Status FollowGpuDelegate();
+  // For a graph that has just been prepared.
+  Status CheckGpuPlan(lissom::Subgraph& graph);
+  void ReportGpuFallback() const;
+
   lissom::capi::Reporter reporter_;
+  lissom::Precision precision_ = lissom::Precision::kFull;
   int threads_ = 1;
   bool can_cancel_ = false;
   bool falls_back_ = false;
@@ -81,6 +99,8 @@ struct TfLiteInterpreter {
   Status missing_ops_;  // Lists the custom ops that nobody registered.
   lissom::Op delegate_op_;
   std::vector<TfLiteDelegate*> delegates_;
+  std::shared_ptr<lissom::capi::GpuDelegate> gpu_delegate_;
+  uint64_t gpu_delegate_version_ = 0;
   std::vector<std::unique_ptr<TfLiteOperator>> adopted_ops_;
   std::unique_ptr<lissom::HostInterpreter> runtime_;
   std::vector<std::unique_ptr<GraphContext>> contexts_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "capi/delegate.h"
+#include "capi/gpu_delegate.h"
 #include "capi/interpreter.h"
 
 using namespace lissom;
@@ -18,6 +19,9 @@ TfLiteStatus TfLiteInterpreter::AddDelegate(TfLiteDelegate& delegate) {
         return SetThreads(*threads);
       });
     });
+  }
+  if (const std::shared_ptr<GpuDelegate> gpu = GpuDelegate::From(&delegate)) {
+    return reporter_.Run([&] { return UseGpu(gpu); });
   }
   const int graph_count = runtime_->subgraph_count();
   TfLiteStatus failure = kTfLiteApplicationError;

@@ -14,7 +14,9 @@ namespace {
   return Reporter().Report(
       size != tensor->bytes
           ? InvalidArgument("tensor '{}' holds {} bytes, not {}", name, tensor->bytes, size)
-          : FailedPrecondition("tensor '{}' has no memory; allocate tensors first", name));
+          : FailedPrecondition(
+                "tensor '{}' has no memory; allocate tensors first, and bind no GL buffer to it",
+                name));
 }
 
 bool CanCopy(const TfLiteTensor* tensor, const void* buffer, size_t size) {

@@ -35,7 +35,7 @@ def test_exports_exactly_what_the_headers_declare():
 def test_exports_what_real_clients_bind():
     wanted = re.findall(r"^\w+", CLIENT_SYMBOLS.read_text(), re.MULTILINE)
     assert len(wanted) > 100
-    elsewhere = re.compile(r"^TFL|CoreMl|_New$|V2Bind")
+    elsewhere = re.compile(r"^TFL|CoreMl|_New$")
     assert {name for name in wanted if not elsewhere.search(name)} <= exports()
 
 

@@ -1,4 +1,4 @@
-// The OpenGL delegate's entry points. It claims no nodes, so the model runs on the CPU backend.
+// The OpenGL delegate: the one in delegate.h under its older names.
 #ifndef TENSORFLOW_LITE_DELEGATES_GPU_GL_DELEGATE_H_
 #define TENSORFLOW_LITE_DELEGATES_GPU_GL_DELEGATE_H_
 
@@ -30,7 +30,10 @@ TFL_CAPI_EXPORT TfLiteGlCompileOptions TfLiteGlCompileOptionsDefault(void);
 TFL_CAPI_EXPORT TfLiteGpuDelegateOptions TfLiteGpuDelegateOptionsDefault(void);
 TFL_CAPI_EXPORT TfLiteDelegate* TfLiteGpuDelegateCreate(const TfLiteGpuDelegateOptions* options);
 TFL_CAPI_EXPORT void TfLiteGpuDelegateDelete(TfLiteDelegate* delegate);
-// Fails, so that the caller knows to use host memory.
+// Makes an input or output tensor a shader storage buffer of the calling thread's EGL context, with
+// dense float32 values. The tensor then has no host memory. Takes effect when the delegate is
+// applied, or else at the next allocation or inference. Fails if there is no usable GPU, so that
+// the caller knows to use host memory.
 TFL_CAPI_EXPORT TfLiteStatus TfLiteGpuDelegateBindBufferToTensor(TfLiteDelegate* delegate,
                                                                  unsigned int buffer,
                                                                  int tensor_index);
