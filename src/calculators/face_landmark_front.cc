@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "calculators/face_support.h"
+#include "calculators/node_gpu.h"
 #include "lissom/tasks/face_landmarker.h"
 
 namespace lissom::calculators {
@@ -18,7 +19,8 @@ NormalizedRect ToRect(const vision::Region& region) {
 class FaceLandmarkFrontCpu : public CalculatorBase {
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image, GpuBuffer>();
+    NodeGpu::Declare(cc);
     Accept<int>(cc->InputSidePackets(), "NUM_FACES");
     Accept<bool>(cc->InputSidePackets(), "USE_PREV_LANDMARKS");
     Accept<bool>(cc->InputSidePackets(), "WITH_ATTENTION");
@@ -47,6 +49,7 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
         FindFile(cc, options.attention
                          ? "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"
                          : "mediapipe/modules/face_landmark/face_landmark.tflite"));
+    options.gpu = GpuOptionsFor(cc);
     MP_ASSIGN_OR_RETURN(landmarker_, FaceLandmarker::Create(options));
     max_faces_ = options.max_faces;
     return absl::OkStatus();
@@ -64,11 +67,29 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
     return absl::OkStatus();
   }
 
+ protected:
+  // Only the application's context can have textures for it, which it crops there.
+  virtual GpuOptions GpuOptionsFor(const CalculatorContext* cc) {
+    const ServiceBinding<GpuResources> service = cc->Service(kGpuService);
+    return {.context = service.IsAvailable() ? service.GetObject().context() : nullptr};
+  }
+
  private:
   std::unique_ptr<FaceLandmarker> landmarker_;
   size_t max_faces_ = 1;
 };
 REGISTER_CALCULATOR(FaceLandmarkFrontCpu);
+
+class FaceLandmarkFrontGpu : public FaceLandmarkFrontCpu {
+  GpuOptions GpuOptionsFor(const CalculatorContext* cc) override {
+    const GpuSession& session = gpu_.Get(cc).session();
+    gpu_.ReportFallback(cc, session.status());
+    return session.options();
+  }
+
+  NodeGpu gpu_;
+};
+REGISTER_CALCULATOR(FaceLandmarkFrontGpu);
 
 }  // namespace
 }  // namespace lissom::calculators

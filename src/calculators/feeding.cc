@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "lissom/calculators/image.h"
+#include "lissom/calculators/gpu_buffer.h"
 #include "lissom/vision/crop.h"
 
 namespace lissom::calculators {
@@ -16,6 +16,10 @@ std::string ListTypes(const TypeList& types) {
 Result<Packet> ImagePacket(const vision::ImageView& pixels, std::shared_ptr<const void> owner,
                            const TypeList& types) {
   const bool as_image = Accepts<Image>(types);
+  if (!as_image && !Accepts<ImageFrame>(types) && Accepts<GpuBuffer>(types)) {
+    LISSOM_ASSIGN(const Packet image, ImagePacket(pixels, std::move(owner), {}));
+    return MakePacket<GpuBuffer>(image.Get<Image>());
+  }
   LISSOM_ENSURE(as_image || Accepts<ImageFrame>(types), "it takes {}, not images",
                 ListTypes(types));
   LISSOM_TRY(vision::Validate(pixels));

@@ -3,81 +3,13 @@
 #include <cmath>
 #include <optional>
 
-#include "calculators/support.h"
+#include "calculators/node_gpu.h"
 #include "lissom/vision/crop.h"
 #include "lissom/vision/resize.h"
 #include "mediapipe/calculators/tensor_options.pb.h"
 
 namespace lissom::calculators {
 namespace {
-
-// The base of nodes with one image input, tagged IMAGE or IMAGE_CPU, and one output.
-class ImageAdapter : public CalculatorBase {
- protected:
-  static absl::Status DeclareInput(CalculatorContract* cc) {
-    cc->SetTimestampOffset(0);
-    for (const char* tag : {"IMAGE", "IMAGE_CPU"}) Accept<ImageFrame, Image>(cc->Inputs(), tag);
-    return RequireOneOf(cc->Inputs(), {"IMAGE", "IMAGE_CPU"});
-  }
-  static Packet& Input(CalculatorContext* cc) { return cc->Inputs().begin()->Value(); }
-  static void Output(CalculatorContext* cc, Packet packet) {
-    cc->Outputs().begin()->AddPacket(std::move(packet).At(cc->InputTimestamp()));
-  }
-};
-
-// Shares the pixels.
-class ToImageCalculator : public ImageAdapter {
- public:
-  static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Outputs().Tag("IMAGE").Set<Image>();
-    return DeclareInput(cc);
-  }
-
-  absl::Status Process(CalculatorContext* cc) override {
-    Packet input = std::move(Input(cc));
-    if (input.Holds<ImageFrame>())
-      input = MakePacket<Image>(SharedPtrWithPacket<ImageFrame>(input));
-    Output(cc, std::move(input));
-    return absl::OkStatus();
-  }
-};
-REGISTER_CALCULATOR(ToImageCalculator);
-
-// Copies only an image that was not made from a frame.
-class FromImageCalculator : public ImageAdapter {
- public:
-  static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Outputs().Tag("IMAGE_CPU").Set<ImageFrame>();
-    return DeclareInput(cc);
-  }
-
-  absl::Status Process(CalculatorContext* cc) override {
-    Packet input = std::move(Input(cc));
-    if (input.Holds<Image>()) input = SharePacket(input.Get<Image>().GetImageFrameSharedPtr());
-    LISSOM_REQUIRE(!input.IsEmpty(), "the image is not valid, or is not in host memory");
-    Output(cc, std::move(input));
-    return absl::OkStatus();
-  }
-};
-REGISTER_CALCULATOR(FromImageCalculator);
-
-class ImagePropertiesCalculator : public ImageAdapter {
- public:
-  static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Outputs().Tag("SIZE").Set<ImageSize>();
-    return DeclareInput(cc);
-  }
-
-  absl::Status Process(CalculatorContext* cc) override {
-    const Packet& input = Input(cc);
-    Output(cc, input.Holds<Image>()
-                   ? MakePacket<ImageSize>(input.Get<Image>().width(), input.Get<Image>().height())
-                   : MakePacket<ImageSize>(input.Get<ImageFrame>().Width(),
-                                           input.Get<ImageFrame>().Height()));
-    return absl::OkStatus();
-  }
-};
-REGISTER_CALCULATOR(ImagePropertiesCalculator);
 
 int32_t RoundedSide(float length) { return std::max(1, WholePixels(std::round(length))); }
 
@@ -94,14 +26,13 @@ class ImageCroppingCalculator : public CalculatorBase {
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
     PacketTypeSet& inputs = cc->Inputs();
-    inputs.Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    MP_RETURN_IF_ERROR(NodeGpu::DeclareImageFilter(cc));
     Accept<Rect>(inputs, "RECT");
     Accept<NormalizedRect>(inputs, "NORM_RECT");
     if (inputs.HasTag("WIDTH") || inputs.HasTag("HEIGHT")) {
       inputs.Tag("WIDTH").Set<int>();
       inputs.Tag("HEIGHT").Set<int>();
     }
-    cc->Outputs().Tag("IMAGE").Set<ImageFrame>();
     const auto& options = cc->Options<Options>();
     const int sources = inputs.NumEntries("RECT") + inputs.NumEntries("NORM_RECT") +
                         inputs.NumEntries("WIDTH") + (options.has_width() && options.has_height()) +
@@ -115,7 +46,7 @@ class ImageCroppingCalculator : public CalculatorBase {
   absl::Status Process(CalculatorContext* cc) override {
     if (AnyInputEmpty(cc)) return absl::OkStatus();
     const auto& options = cc->Options<Options>();
-    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(cc->Inputs().Tag("IMAGE").Value()));
+    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(ImageInput(cc)));
     const vision::Size size = image.upright_size();
     vision::Region region = RequestedRegion(cc, size);
     // As in MediaPipe, an empty rectangle means the whole image.
@@ -137,14 +68,17 @@ class ImageCroppingCalculator : public CalculatorBase {
     };
     const float scale =
         std::min(fit(options.output_max_width(), width), fit(options.output_max_height(), height));
-    MP_ASSIGN_OR_RETURN(
-        ImageFrame frame,
-        FrameLike(image, {RoundedSide(width * scale), RoundedSide(height * scale)}, pool_));
+    const vision::Size target = {RoundedSide(width * scale), RoundedSide(height * scale)};
     const auto border = options.border_mode() == Options::BORDER_REPLICATE
                             ? vision::Border::kReplicate
                             : vision::Border::kZero;
+    if (image.device) {
+      MP_ASSIGN_OR_RETURN(Image crop, gpu_.Get(cc).CropToTexture(image, region, {border}, target));
+      return gpu_.SendImage(cc, std::move(crop));
+    }
+    MP_ASSIGN_OR_RETURN(ImageFrame frame, FrameLike(image, target, pool_));
     MP_RETURN_IF_ERROR(vision::CropToImage(image, region, {border}, frame.mutable_view()));
-    Send(cc, "IMAGE", std::move(frame));
+    SendFrame(cc, std::move(frame));
     return absl::OkStatus();
   }
 
@@ -170,6 +104,7 @@ class ImageCroppingCalculator : public CalculatorBase {
   }
 
   BufferPool pool_;
+  NodeGpu gpu_;
 };
 REGISTER_CALCULATOR(ImageCroppingCalculator);
 
@@ -179,7 +114,7 @@ class ImageTransformationCalculator : public CalculatorBase {
 
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    MP_RETURN_IF_ERROR(NodeGpu::DeclareImageFilter(cc));
     for (PacketTypeSet* ports : {&cc->Inputs(), &cc->InputSidePackets()}) {
       Accept<int>(*ports, "ROTATION_DEGREES");
       Accept<bool>(*ports, "FLIP_HORIZONTALLY");
@@ -187,7 +122,6 @@ class ImageTransformationCalculator : public CalculatorBase {
     }
     Accept<ImageSize>(cc->Inputs(), "OUTPUT_DIMENSIONS");
     Accept<std::array<int, 2>>(cc->InputSidePackets(), "OUTPUT_DIMENSIONS");
-    cc->Outputs().Tag("IMAGE").Set<ImageFrame>();
     Accept<Padding>(cc->Outputs(), "LETTERBOX_PADDING");
     return DeclareSynchronous<Options>(cc);
   }
@@ -207,7 +141,7 @@ class ImageTransformationCalculator : public CalculatorBase {
   absl::Status Process(CalculatorContext* cc) override {
     UpdateOrientation(cc->Inputs());
     Update(size_, cc->Inputs(), "OUTPUT_DIMENSIONS");
-    const Packet& input = cc->Inputs().Tag("IMAGE").Value();
+    const Packet& input = ImageInput(cc);
     if (input.IsEmpty()) return absl::OkStatus();
     LISSOM_REQUIRE(degrees_ % 90 == 0, "the rotation must be a multiple of 90 degrees, not {}",
                    degrees_);
@@ -215,7 +149,7 @@ class ImageTransformationCalculator : public CalculatorBase {
     vision::Size source = image.upright_size();
     if (degrees_ % 180 != 0) std::swap(source.width, source.height);
     const vision::Size target = size_ == ImageSize() ? source : SizeOf(size_);
-    MP_ASSIGN_OR_RETURN(ImageFrame frame, FrameLike(image, target, output_pool_));
+    MP_RETURN_IF_ERROR(vision::ValidateSize(target).WithContext("the output image"));
 
     const float x_scale = static_cast<float>(target.width) / source.width;
     const float y_scale = static_cast<float>(target.height) / source.height;
@@ -230,12 +164,15 @@ class ImageTransformationCalculator : public CalculatorBase {
       const float scale = std::max(x_scale, y_scale);
       source = {RoundedSide(target.width / scale), RoundedSide(target.height / scale)};
     }
+    Send(cc, "LETTERBOX_PADDING", padding);
+    if (image.device) return ScaleTexture(cc, image, source, content, target);
+
+    MP_ASSIGN_OR_RETURN(ImageFrame frame, FrameLike(image, target, output_pool_));
     const vision::Window window{(target.width - content.width) / 2,
                                 (target.height - content.height) / 2, content};
     MP_RETURN_IF_ERROR(Scale(image, source, vision::PartOf(frame.mutable_view(), window)));
     if (content != target) vision::PadAround(frame.mutable_view(), window, PaddingColor());
-    Send(cc, "LETTERBOX_PADDING", padding);
-    Send(cc, "IMAGE", std::move(frame));
+    SendFrame(cc, std::move(frame));
     return absl::OkStatus();
   }
 
@@ -253,13 +190,35 @@ class ImageTransformationCalculator : public CalculatorBase {
     return ColorOf(color.red(), color.green(), color.blue());
   }
 
+  // The middle `source` pixels of the turned image.
+  vision::Region Middle(const vision::ImageView& image, vision::Size source) const {
+    const vision::Size size = image.upright_size();
+    return {.width = static_cast<float>(source.width) / size.width,
+            .height = static_cast<float>(source.height) / size.height,
+            .rotation = Radians(degrees_ % 360)};
+  }
+
+  // The padding is what lies outside the image.
+  absl::Status ScaleTexture(CalculatorContext* cc, const vision::ImageView& image,
+                            vision::Size source, vision::Size content, vision::Size target) {
+    const std::optional<vision::Color> color = content != target ? PaddingColor() : std::nullopt;
+    LISSOM_REQUIRE(options_->interpolation_mode() != Options::NEAREST &&
+                       (!color || color->red + color->green + color->blue == 0),
+                   "a texture cannot be scaled with NEAREST, or padded in any colour but black");
+    vision::Region region = Middle(image, source);
+    region.width *= static_cast<float>(target.width) / content.width;
+    region.height *= static_cast<float>(target.height) / content.height;
+    vision::CropOptions crop = flips_;
+    if (color) crop.border = vision::Border::kZero;
+    MP_ASSIGN_OR_RETURN(Image scaled, gpu_.Get(cc).CropToTexture(image, region, crop, target));
+    return gpu_.SendImage(cc, std::move(scaled));
+  }
+
   // Fills `output` with the middle `source` pixels of the turned image.
   absl::Status Scale(const vision::ImageView& image, vision::Size source,
                      const vision::MutableImage& output) {
     const vision::Size size = image.upright_size();
-    const vision::Region region{.width = static_cast<float>(source.width) / size.width,
-                                .height = static_cast<float>(source.height) / size.height,
-                                .rotation = Radians(degrees_ % 360)};
+    const vision::Region region = Middle(image, source);
     const bool nearest = options_->interpolation_mode() == Options::NEAREST;
     if (!nearest && (source.width <= output.width || source.height <= output.height)) {
       return ToAbslStatus(vision::CropToImage(image, region, flips_, output));
@@ -280,14 +239,16 @@ class ImageTransformationCalculator : public CalculatorBase {
   vision::CropOptions flips_;
   BufferPool output_pool_;
   BufferPool scratch_pool_;
+  NodeGpu gpu_;
 };
 REGISTER_CALCULATOR(ImageTransformationCalculator);
 
 // The base of nodes that make a model's input from an image.
 class TensorMaker : public CalculatorBase {
  protected:
-  absl::StatusOr<Tensor> Crop(const vision::ImageView& image, const vision::Region& region,
-                              vision::Size size, int channels) {
+  // A texture or a GpuBuffer gives a tensor in a GL buffer, if models can run on the GPU.
+  absl::StatusOr<Tensor> Crop(CalculatorContext* cc, const vision::ImageView& image,
+                              const vision::Region& region, vision::Size size, int channels) {
     const Shape shape = {1, size.height, size.width, channels};
     if (!pattern_ || !std::ranges::equal(pattern_->shape().dims, shape)) {
       MP_RETURN_IF_ERROR(vision::ValidateSize(size).WithContext("the output tensor"));
@@ -295,9 +256,18 @@ class TensorMaker : public CalculatorBase {
       pattern_.emplace(type_, std::vector<int>(shape.begin(), shape.end()),
                        Tensor::QuantizationParameters(), nullptr);
     }
+    if ((image.device || ImageInput(cc).Holds<GpuBuffer>()) && type_ == DataType::kFloat32) {
+      GpuResources& gpu = gpu_.Get(cc);
+      if (gpu.runs_models()) {
+        MP_ASSIGN_OR_RETURN(Tensor tensor, gpu.CropToBuffer(image, region, crop_, shape));
+        return tensor;
+      }
+      gpu_.ReportFallback(cc, gpu.session().status());
+    }
     Buffer buffer = pool_.Acquire(pattern_->bytes());
     lissom::Tensor view{type_, shape, buffer.get(), pattern_->bytes()};
-    MP_RETURN_IF_ERROR(vision::CropToTensor(image, region, crop_, view));
+    MP_RETURN_IF_ERROR(image.device ? gpu_.Get(cc).CropToTensor(image, region, crop_, view)
+                                    : vision::CropToTensor(image, region, crop_, view));
     return pattern_->WithElements(std::move(buffer));
   }
 
@@ -305,7 +275,7 @@ class TensorMaker : public CalculatorBase {
     if (cc->Outputs().HasTag("TENSOR")) return Send(cc, "TENSOR", std::move(tensor));
     Tensors tensors;
     tensors.push_back(std::move(tensor));
-    Send(cc, "TENSORS", std::move(tensors));
+    Send(cc, cc->Outputs().HasTag("TENSORS") ? "TENSORS" : "TENSORS_GPU", std::move(tensors));
   }
 
   template <typename Range>
@@ -321,6 +291,7 @@ class TensorMaker : public CalculatorBase {
  private:
   std::optional<Tensor> pattern_;
   BufferPool pool_;
+  NodeGpu gpu_;
 };
 
 // Samples NORM_RECT, or the whole image, into a tensor. MATRIX maps the tensor back to the image.
@@ -329,7 +300,7 @@ class ImageToTensorCalculator : public TensorMaker {
 
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    MP_RETURN_IF_ERROR(NodeGpu::DeclareImageInput(cc));
     Accept<NormalizedRect>(cc->Inputs(), "NORM_RECT");
     Accept<Tensors>(cc->Outputs(), "TENSORS");
     Accept<Tensor>(cc->Outputs(), "TENSOR");
@@ -369,14 +340,14 @@ class ImageToTensorCalculator : public TensorMaker {
     vision::Region region = rect ? RegionOf(*rect) : vision::Region();
     // DetectionsToRectsCalculator's way to say that nothing was found.
     if (region.width == 0 && region.height == 0) return absl::OkStatus();
-    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(cc->Inputs().Tag("IMAGE").Value()));
+    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(ImageInput(cc)));
     const vision::Size image_size = image.upright_size();
     const vision::Size size = {size_.width != 0 ? size_.width : image_size.width,
                                size_.height != 0 ? size_.height : image_size.height};
     vision::Letterbox padding;
     if (keep_aspect_ratio_) padding = vision::PadToAspect(region, image_size, size);
     const int channels = image.format == vision::PixelFormat::kGray ? 1 : 3;
-    MP_ASSIGN_OR_RETURN(Tensor tensor, Crop(image, region, size, channels));
+    MP_ASSIGN_OR_RETURN(Tensor tensor, Crop(cc, image, region, size, channels));
     SendTensor(cc, std::move(tensor));
     if (cc->Outputs().NumEntries() == 1) return absl::OkStatus();
     const vision::Affine map = vision::RegionToImage(region, image_size);
@@ -400,8 +371,9 @@ class TfLiteConverterCalculator : public TensorMaker {
 
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
-    cc->Outputs().Tag("TENSORS").Set<Tensors>();
+    MP_RETURN_IF_ERROR(NodeGpu::DeclareImageInput(cc));
+    for (const char* tag : {"TENSORS", "TENSORS_GPU"}) Accept<Tensors>(cc->Outputs(), tag);
+    MP_RETURN_IF_ERROR(RequireOneOf(cc->Outputs(), {"TENSORS", "TENSORS_GPU"}));
     const auto& options = cc->Options<Options>();
     const int channels = options.max_num_channels();
     LISSOM_REQUIRE(channels == 1 || channels == 3 || channels == 4,
@@ -431,10 +403,10 @@ class TfLiteConverterCalculator : public TensorMaker {
   }
 
   absl::Status Process(CalculatorContext* cc) override {
-    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(cc->Inputs().Tag("IMAGE").Value()));
+    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(ImageInput(cc)));
     const int channels =
         std::min(max_channels_, ImageFrame::NumberOfChannelsForFormat(FrameFormatFor(image)));
-    MP_ASSIGN_OR_RETURN(Tensor tensor, Crop(image, {}, image.upright_size(), channels));
+    MP_ASSIGN_OR_RETURN(Tensor tensor, Crop(cc, image, {}, image.upright_size(), channels));
     SendTensor(cc, std::move(tensor));
     return absl::OkStatus();
   }

@@ -5,9 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "absl/strings/str_cat.h"
 #include "calculators/model_runner.h"
-#include "calculators/support.h"
+#include "calculators/node_gpu.h"
 #include "mediapipe/calculators/tensor_options.pb.h"
 
 namespace lissom::calculators {
@@ -118,12 +117,14 @@ struct InferenceChoices {
     device = delegate.has_gpu()     ? Device::kGpu
              : delegate.has_nnapi() ? Device::kNnapi
                                     : Device::kCpu;
+    gpu = delegate.gpu();
     if (delegate.xnnpack().num_threads() > 0) threads = delegate.xnnpack().num_threads();
   }
 
   std::string model_path;
   int threads;  // Below 1 if not chosen.
-  Device device = Device::kCpu;
+  std::optional<Device> device;
+  InferenceCalculatorOptions::Delegate::Gpu gpu;
 };
 
 InferenceChoices ChoicesOf(const NodeConfigView& node) {
@@ -132,12 +133,18 @@ InferenceChoices ChoicesOf(const NodeConfigView& node) {
              : InferenceChoices(node.Options<InferenceCalculatorOptions>());
 }
 
-// Runs a model on a TENSORS vector, or on one TENSOR stream for each of its inputs.
+// Runs a model on a TENSORS vector, or on one TENSOR stream for each of its inputs. Unless the
+// options choose a device, that is where the first tensors are.
 class InferenceCalculator : public CalculatorBase {
+  using Device = InferenceRequest::Device;
+
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
+    MP_RETURN_IF_ERROR(RequireOneOf(cc->Inputs(), {"TENSORS", "TENSORS_GPU", "TENSOR"}));
+    MP_RETURN_IF_ERROR(RequireOneOf(cc->Outputs(), {"TENSORS", "TENSOR"}));
+    Accept<Tensors>(cc->Inputs(), "TENSORS_GPU");
+    NodeGpu::Declare(cc);
     for (PacketTypeSet* ports : {&cc->Inputs(), &cc->Outputs()}) {
-      MP_RETURN_IF_ERROR(RequireOneOf(*ports, {"TENSORS", "TENSOR"}));
       Accept<Tensors>(*ports, "TENSORS");
       AcceptAll<Tensor>(*ports, "TENSOR");
     }
@@ -157,42 +164,32 @@ class InferenceCalculator : public CalculatorBase {
   }
 
   absl::Status Open(CalculatorContext* cc) override {
+    choices_.emplace(ChoicesOf(*cc));
     const PacketSet& side = cc->InputSidePackets();
-    InferenceChoices choices = ChoicesOf(*cc);
     if (const auto* delegate = Find<InferenceCalculatorOptions::Delegate>(side, "DELEGATE")) {
-      choices.Apply(*delegate);
+      choices_->Apply(*delegate);
     }
-    InferenceSettings settings = SettingsOf(cc);
-    Update(settings.resolver, side, "CUSTOM_OP_RESOLVER");
-    Update(settings.resolver, side, "OP_RESOLVER");
-    HostOptions host{.threads = choices.threads > 0 ? choices.threads : settings.threads,
-                     .resolver = std::move(settings.resolver)};
-    host.precision = settings.precision;
-
-    const InferenceRequest request{cc->NodeName(), choices.device};
-    if (settings.make_backend) backend_ = settings.make_backend(request);
-    if (backend_ != nullptr) host.backends.push_back(backend_.get());
-    MP_ASSIGN_OR_RETURN(ModelFile model, LoadModel(cc, choices.model_path));
-    MP_ASSIGN_OR_RETURN(interpreter_,
-                        HostInterpreter::CreateUnprepared(std::move(model), std::move(host)));
-    bool delegated = false;
-    if (settings.apply_delegate) {
-      MP_ASSIGN_OR_RETURN(delegated, settings.apply_delegate(request, *interpreter_));
-    }
-    if (request.device != InferenceRequest::Device::kCpu && backend_ == nullptr && !delegated) {
-      const bool gpu = request.device == InferenceRequest::Device::kGpu;
-      cc->Warn(absl::StrCat("there is no ", gpu ? "GPU" : "NNAPI",
-                            " delegate, so the model runs on the CPU"));
-    }
-    return OpenRunner(cc);
+    return Load(cc);
   }
 
   absl::Status Process(CalculatorContext* cc) override {
     if (AnyInputEmpty(cc)) return absl::OkStatus();
     Tensors gathered;
-    const Tensors* inputs = Find<Tensors>(cc->Inputs(), "TENSORS");
-    if (inputs == nullptr) {
-      for (const InputStream& input : cc->Inputs()) gathered.push_back(input.Get<Tensor>());
+    const Tensors* inputs = &gathered;
+    for (const InputStream& input : cc->Inputs()) {
+      if (input.Value().Holds<Tensors>()) {
+        inputs = &input.Get<Tensors>();
+      } else {
+        gathered.push_back(input.Get<Tensor>());
+      }
+    }
+    const bool on_host = std::ranges::all_of(*inputs, &Tensor::ready_on_cpu);
+    if (!choices_->device) {
+      choices_->device = on_host ? Device::kCpu : Device::kGpu;
+      if (!on_host) MP_RETURN_IF_ERROR(Load(cc));
+    }
+    if (!on_host && !is_served_) {
+      MP_ASSIGN_OR_RETURN(gathered, DownloadForCpu(cc, *inputs));
       inputs = &gathered;
     }
     Tensors outputs;
@@ -213,6 +210,64 @@ class InferenceCalculator : public CalculatorBase {
     return model;
   }
 
+  absl::Status Load(CalculatorContext* cc) {
+    runner_.reset();
+    interpreter_.reset();
+    InferenceSettings settings = SettingsOf(cc);
+    Update(settings.resolver, cc->InputSidePackets(), "CUSTOM_OP_RESOLVER");
+    Update(settings.resolver, cc->InputSidePackets(), "OP_RESOLVER");
+    HostOptions host{.threads = choices_->threads > 0 ? choices_->threads : settings.threads,
+                     .resolver = std::move(settings.resolver)};
+    host.precision = settings.precision;
+
+    const InferenceRequest request{cc->NodeName(), choices_->device.value_or(Device::kCpu)};
+    if (settings.make_backend) backend_ = settings.make_backend(request);
+    if (backend_ != nullptr) host.backends.push_back(backend_.get());
+    MP_ASSIGN_OR_RETURN(ModelFile model, LoadModel(cc, choices_->model_path));
+    MP_ASSIGN_OR_RETURN(interpreter_,
+                        HostInterpreter::CreateUnprepared(std::move(model), std::move(host)));
+    bool delegated = false;
+    if (settings.apply_delegate) {
+      MP_ASSIGN_OR_RETURN(delegated, settings.apply_delegate(request, *interpreter_));
+    }
+    is_served_ = backend_ != nullptr || delegated;
+    if (!is_served_ && request.device == Device::kGpu) {
+      MP_RETURN_IF_ERROR(UseGpu(cc, settings.precision));
+    } else if (!is_served_ && request.device == Device::kNnapi) {
+      gpu_.ReportFallback(cc, Unsupported("there is no NNAPI delegate"));
+    }
+    return OpenRunner(cc);
+  }
+
+  Status UseGpu(CalculatorContext* cc, Precision precision) {
+    const auto& wishes = choices_->gpu;
+    if (wishes.has_allow_precision_loss()) {
+      precision = wishes.allow_precision_loss() ? Precision::kFast : Precision::kFull;
+    }
+    GpuSession session = gpu_.Get(cc).session();
+    GpuOptions options = session.options();
+    if (wishes.has_cached_kernel_path()) options.cache_directory = wishes.cached_kernel_path();
+    LISSOM_TRY(interpreter_->SetGpu(options, precision));
+    LISSOM_TRY(interpreter_->Prepare());
+    LISSOM_TRY(session.CheckShaders(*interpreter_));
+    gpu_.ReportFallback(cc, session.status());
+    return OkStatus();
+  }
+
+  // Leaves on the GPU the tensors that only its ops read.
+  Result<Tensors> DownloadForCpu(const CalculatorContext* cc, Tensors tensors) {
+    const GpuBackend* gpu = interpreter_->gpu();
+    for (int i = 0; i < std::min<int>(std::ssize(tensors), interpreter_->input_count()); ++i) {
+      Tensor& tensor = tensors[i];
+      if (tensor.ready_on_cpu()) continue;
+      if (gpu && gpu->CanBind(interpreter_->main_graph(), runner_->input_tensor(i))) continue;
+      Buffer elements = downloads_.Acquire(tensor.bytes());
+      LISSOM_TRY(gpu_.Get(cc).Download(tensor, elements.get()));
+      tensor = tensor.WithElements(std::move(elements));
+    }
+    return tensors;
+  }
+
   absl::Status OpenRunner(CalculatorContext* cc) {
     const auto& config = cc->Options<InferenceCalculatorOptions>().input_output_config();
     const auto& inputs = config.input_tensor_indices_map().model_tensor_indices();
@@ -227,6 +282,10 @@ class InferenceCalculator : public CalculatorBase {
     return absl::OkStatus();
   }
 
+  std::optional<InferenceChoices> choices_;
+  NodeGpu gpu_;
+  BufferPool downloads_;
+  bool is_served_ = false;  // By the application's backend or delegate.
   std::shared_ptr<Backend> backend_;
   std::unique_ptr<HostInterpreter> interpreter_;
   std::optional<ModelRunner> runner_;

@@ -22,6 +22,8 @@ class ModelRunner {
   // Replaces `outputs`.
   Status Run(std::span<const Tensor> inputs, std::vector<Tensor>& outputs);
 
+  // The graph's index for the caller's i-th input.
+  int input_tensor(int i) const { return inputs_[i].tensor; }
   int output_count() const { return static_cast<int>(outputs_.size()); }
 
  private:

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calculators/node_gpu.h"
 #include "calculators/render_support.h"
 #include "lissom/vision/text.h"
 
@@ -156,15 +157,22 @@ class Painter {
 };
 
 // Draws its untagged inputs, then its VECTOR inputs, on a copy of the image or on a blank canvas.
+// It draws on the CPU, so a texture is downloaded and the result uploaded.
 class AnnotationOverlayCalculator : public CalculatorBase {
   using Options = AnnotationOverlayCalculatorOptions;
 
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    MP_RETURN_IF_ERROR(RequireOneOf(cc->Outputs(), {"IMAGE", "UIMAGE"}));
+    MP_RETURN_IF_ERROR(RequireOneOf(cc->Outputs(), {"IMAGE", "UIMAGE", "IMAGE_GPU"}));
+    NodeGpu::Declare(cc);
     Accept<ImageFrame>(cc->Outputs(), "IMAGE");
     Accept<Image>(cc->Outputs(), "UIMAGE");
-    Accept<ImageFrame, Image>(cc->Inputs(), ImageTag(cc->Outputs()));
+    if (cc->Outputs().HasTag("IMAGE_GPU")) {
+      for (PacketTypeSet* ports : {&cc->Inputs(), &cc->Outputs()})
+        Accept<GpuBuffer>(*ports, "IMAGE_GPU");
+    } else {
+      Accept<ImageFrame, Image>(cc->Inputs(), ImageTag(cc->Outputs()));
+    }
     AcceptAll<RenderData>(cc->Inputs(), "");
     AcceptAll<std::vector<RenderData>>(cc->Inputs(), "VECTOR");
     LISSOM_REQUIRE(cc->Inputs().NumEntries() > 0, "there are no input streams");
@@ -176,7 +184,7 @@ class AnnotationOverlayCalculator : public CalculatorBase {
     const char* tag = ImageTag(cc->Outputs());
     const Packet* input = cc->Inputs().HasTag(tag) ? &cc->Inputs().Tag(tag).Value() : nullptr;
     if (input != nullptr && input->IsEmpty()) return absl::OkStatus();
-    MP_ASSIGN_OR_RETURN(ImageFrame frame, input ? CopyOf(*input) : Canvas(options));
+    MP_ASSIGN_OR_RETURN(ImageFrame frame, input ? CopyOf(cc, *input) : Canvas(options));
     Painter painter(frame.mutable_view(), options.flip_text_vertically());
     for (const InputStream& stream : cc->Inputs()) {
       if (stream.Value().Holds<RenderData>()) {
@@ -189,19 +197,26 @@ class AnnotationOverlayCalculator : public CalculatorBase {
     }
     if (cc->Outputs().HasTag("IMAGE")) {
       Send(cc, tag, std::move(frame));
-    } else {
-      Send(cc, tag, Image(std::make_shared<ImageFrame>(std::move(frame))));
+      return absl::OkStatus();
     }
+    Image image(std::make_shared<ImageFrame>(std::move(frame)));
+    if (input != nullptr && UncheckedViewOf(*input).device) {
+      MP_ASSIGN_OR_RETURN(image, gpu_.Get(cc).Upload(image));
+    }
+    Send(cc, "UIMAGE", image);
+    Send(cc, "IMAGE_GPU", GpuBuffer(image));
     return absl::OkStatus();
   }
 
  private:
   static const char* ImageTag(const TagMap& outputs) {
-    return outputs.HasTag("IMAGE") ? "IMAGE" : "UIMAGE";
+    return outputs.HasTag("IMAGE") ? "IMAGE" : outputs.HasTag("UIMAGE") ? "UIMAGE" : "IMAGE_GPU";
   }
 
-  absl::StatusOr<ImageFrame> CopyOf(const Packet& packet) {
-    MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(packet));
+  absl::StatusOr<ImageFrame> CopyOf(const CalculatorContext* cc, const Packet& packet) {
+    MP_RETURN_IF_ERROR(ViewOf(packet).status());
+    MP_ASSIGN_OR_RETURN(const Image on_host, gpu_.OnHost(cc, ImageOf(packet)));
+    const vision::ImageView& image = on_host.view();
     const ImageFormat::Format format = FrameFormatFor(image);
     const vision::Size size = image.upright_size();
     ImageFrame frame(format == ImageFormat::GRAY8 ? ImageFormat::SRGB : format, size.width,
@@ -225,6 +240,7 @@ class AnnotationOverlayCalculator : public CalculatorBase {
   }
 
   BufferPool pool_;
+  NodeGpu gpu_;
 };
 REGISTER_CALCULATOR(AnnotationOverlayCalculator);
 

@@ -79,6 +79,8 @@ class JsonWriter {
     WriteImage(image.width(), image.height(), image.image_format());
   }
 
+  void Write(const GpuBuffer& buffer) { Write(buffer.image()); }
+
   void Write(const Tensor& tensor) {
     text_ += '{';
     Members("type", std::string(DataTypeName(tensor.element_type())), "shape", tensor.shape().dims);
@@ -159,7 +161,7 @@ absl::StatusOr<std::string> PacketToJson(const Packet& packet) {
   } else if (!writer.WriteAnyOf<bool, int, int64_t, uint64_t, float, double, std::string, Timestamp,
                                 ImageSize, Padding, Matrix4, NormalizedLandmark,
                                 NormalizedLandmarkList, Landmark, LandmarkList, NormalizedRect,
-                                Rect, Detection, Tensor, ImageFrame, Image>(packet)) {
+                                Rect, Detection, Tensor, ImageFrame, Image, GpuBuffer>(packet)) {
     return absl::UnimplementedError(
         absl::StrCat("a packet of type ", packet.DebugTypeName(), " has no JSON form"));
   }

@@ -83,11 +83,20 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   return contents;
 }
 
+Image ImageOf(const Packet& packet) {
+  if (packet.Holds<ImageFrame>()) return Image(SharedPtrWithPacket<ImageFrame>(packet));
+  return packet.Holds<Image>() ? packet.Get<Image>() : packet.Get<GpuBuffer>().image();
+}
+
+vision::ImageView UncheckedViewOf(const Packet& packet) {
+  if (packet.Holds<ImageFrame>()) return packet.Get<ImageFrame>().view();
+  return (packet.Holds<Image>() ? packet.Get<Image>() : packet.Get<GpuBuffer>().image()).view();
+}
+
 absl::StatusOr<vision::ImageView> ViewOf(const Packet& packet) {
-  const Image* image = packet.Holds<ImageFrame>() ? nullptr : &packet.Get<Image>();
-  const vision::ImageView view = image ? image->view() : packet.Get<ImageFrame>().view();
+  const vision::ImageView view = UncheckedViewOf(packet);
   if (const Status status = vision::Validate(view); !status.ok()) {
-    const auto format = image ? image->image_format() : packet.Get<ImageFrame>().Format();
+    const ImageFormat::Format format = ImageOf(packet).image_format();
     LISSOM_REQUIRE(ImageFrame::IsVisionFormat(format),
                    "the image's format is {}; use SRGB, SRGBA, SBGRA or GRAY8",
                    ImageFormat::Format_Name(format));

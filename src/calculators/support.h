@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "lissom/calculators/detection.h"
+#include "lissom/calculators/gpu_buffer.h"
 #include "lissom/calculators/image.h"
 #include "lissom/calculators/landmark.h"
 #include "lissom/calculators/rect.h"
@@ -116,7 +117,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 
 // To and from the structs of lissom::vision.
 
-// `packet` holds an Image or an ImageFrame.
+// `packet` holds an ImageFrame, an Image or a GpuBuffer.
+Image ImageOf(const Packet& packet);
+vision::ImageView UncheckedViewOf(const Packet& packet);
 absl::StatusOr<vision::ImageView> ViewOf(const Packet& packet);
 // The format of a frame that keeps what `image` shows.
 ImageFormat::Format FrameFormatFor(const vision::ImageView& image);

@@ -54,7 +54,7 @@ TEST(Images, ThatCannotBeReadAreRefusedWithTheCause) {
   EXPECT_TRUE(Has(call.Text(), "VEC32F1"));
   call.inputs[0].second =
       Of(Image({.width = 2, .height = 2, .device = {DeviceKind::kGlTexture2D, 1}}, nullptr));
-  EXPECT_TRUE(Has(call.Text(), "device"));
+  EXPECT_TRUE(Has(call.Text(), "GL context"));
 }
 
 TEST(BufferPool, ReusesOnlyWhatWasReleased) {

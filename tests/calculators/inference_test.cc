@@ -106,18 +106,18 @@ struct DecliningBackend final : Backend {
   bool asked = false;
 };
 
-TEST(Inference, SaysWhenTheGpuIsMissing) {
+TEST(Inference, SaysWhenADelegateIsMissing) {
   const std::string config = Config(
-      "options { [mediapipe.TfLiteInferenceCalculatorOptions.ext] { delegate { gpu {} } } }");
+      "options { [mediapipe.TfLiteInferenceCalculatorOptions.ext] { delegate { nnapi {} } } }");
   Rig plain({"in"}, config, {"out"});
   plain.Start({{"blob", Difference()}}).Add("in", 0, TensorsOf({{5, 7}, {1, 2}}));
   EXPECT_EQ(Values(plain, 0)[0], (Floats{4, 5}));
-  EXPECT_EQ(plain.warnings(), Names{"net: there is no GPU delegate, so the model runs on the CPU"});
+  EXPECT_EQ(plain.warnings(), Names{"net: runs on the CPU: there is no NNAPI delegate"});
 
   const auto backend = std::make_shared<DecliningBackend>();
   const auto settings = std::make_shared<InferenceSettings>();
   settings->make_backend = [&](const InferenceRequest& request) {
-    return request.device == InferenceRequest::Device::kGpu ? backend : nullptr;
+    return request.device == InferenceRequest::Device::kNnapi ? backend : nullptr;
   };
   int delegated_nodes = 0;
   settings->apply_delegate = [&](const InferenceRequest& /*request*/, Interpreter& interpreter) {
@@ -140,7 +140,7 @@ TEST(Inference, FindsAnInstalledModelByItsUpstreamPath) {
   EXPECT_EQ(call.Packets()[1].Get<Tensor>().shape().dims, (std::vector{1, 15}));
   call.inputs[0].second = Of(
       Tensor(Tensor::ElementType::kFloat32, {1, 64, 64, 3}, {DeviceKind::kGlBuffer, 1}, nullptr));
-  EXPECT_TRUE(Has(call.Text(), "device"));
+  EXPECT_TRUE(Has(call.Text(), "GL "));
   call.options = "model_path: 'no/such.tflite'";
   EXPECT_TRUE(Has(call.Text(), "no/such.tflite"));
 }

@@ -24,8 +24,8 @@ bool Accepts(const TypeList& types) {
 std::string ListTypes(const TypeList& types);
 
 // A host image with three channels whatever it had, as MediaPipe's graphs expect: an Image if
-// `types` allows it, or else an ImageFrame. An Image in RGB or YUV uses the pixels in place, and
-// holds on to `owner`. The timestamp is unset.
+// `types` allows it, or else an ImageFrame, or else a GpuBuffer that stays in host memory. An Image
+// in RGB or YUV uses the pixels in place, and holds on to `owner`. The timestamp is unset.
 Result<Packet> ImagePacket(const vision::ImageView& pixels, std::shared_ptr<const void> owner,
                            const TypeList& types);
 

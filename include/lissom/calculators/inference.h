@@ -24,7 +24,7 @@ struct InferenceRequest {
 };
 
 // The functions may be unset, and may be called from several threads at once. A node that asks for
-// a device which neither of them serves runs on the CPU, and warns.
+// a device which neither of them serves uses Lissom's GPU backend, or else the CPU, and warns.
 struct InferenceSettings {
   // Add your custom ops here. A node's OP_RESOLVER side packet takes its place.
   DynamicResolver resolver = DynamicResolver::WithAllOps();

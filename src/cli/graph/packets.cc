@@ -6,12 +6,13 @@
 #include "cli/console.h"
 #include "cli/json_string.h"
 #include "lissom/calculators/feeding.h"
-#include "lissom/calculators/image.h"
+#include "lissom/calculators/gpu_service.h"
 #include "lissom/calculators/packet_json.h"
 
 namespace lissom::cli {
 namespace {
 
+using calculators::GpuBuffer;
 using calculators::Image;
 using calculators::ImageFrame;
 
@@ -57,6 +58,13 @@ Result<Packet> ToPacket(const media::Frame& frame, const TypeList& types) {
 }
 
 Result<media::Frame> ToFrame(const Packet& packet) {
+  if (packet.Holds<GpuBuffer>()) {
+    return ToFrame(MakePacket<Image>(packet.Get<GpuBuffer>().image()).At(packet.Timestamp()));
+  }
+  if (packet.Holds<Image>() && packet.Get<Image>().UsesGpu()) {
+    LISSOM_ASSIGN(auto frame, calculators::GpuResources::Default()->Download(packet.Get<Image>()));
+    return ToFrame(SharePacket(std::move(frame)).At(packet.Timestamp()));
+  }
   LISSOM_ENSURE(packet.Holds<Image>() || packet.Holds<ImageFrame>(),
                 "it carries {}, not images; use --print, or a file that ends in .jsonl",
                 packet.DebugTypeName());
