@@ -16,8 +16,10 @@ NormalizedRect ToRect(const vision::Region& region) {
 }
 
 // Has the ports of MediaPipe's subgraph. An output with nothing to report only moves its bound.
-class FaceLandmarkFrontCpu : public CalculatorBase {
+class FaceLandmarkFront : public CalculatorBase {
  public:
+  explicit FaceLandmarkFront(bool wants_gpu) : wants_gpu_(wants_gpu) {}
+
   static absl::Status GetContract(CalculatorContract* cc) {
     cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image, GpuBuffer>();
     NodeGpu::Declare(cc);
@@ -49,8 +51,9 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
         FindFile(cc, options.attention
                          ? "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"
                          : "mediapipe/modules/face_landmark/face_landmark.tflite"));
-    options.gpu = GpuOptionsFor(cc);
+    options.gpu = gpu_.OptionsForModels(cc, wants_gpu_);
     MP_ASSIGN_OR_RETURN(landmarker_, FaceLandmarker::Create(options));
+    gpu_.ReportFallback(cc, landmarker_->gpu_status());
     max_faces_ = options.max_faces;
     return absl::OkStatus();
   }
@@ -67,27 +70,20 @@ class FaceLandmarkFrontCpu : public CalculatorBase {
     return absl::OkStatus();
   }
 
- protected:
-  // Only the application's context can have textures for it, which it crops there.
-  virtual GpuOptions GpuOptionsFor(const CalculatorContext* cc) {
-    const ServiceBinding<GpuResources> service = cc->Service(kGpuService);
-    return {.context = service.IsAvailable() ? service.GetObject().context() : nullptr};
-  }
-
  private:
+  bool wants_gpu_;
+  NodeGpu gpu_;
   std::unique_ptr<FaceLandmarker> landmarker_;
   size_t max_faces_ = 1;
 };
+
+struct FaceLandmarkFrontCpu : FaceLandmarkFront {
+  FaceLandmarkFrontCpu() : FaceLandmarkFront(/*wants_gpu=*/false) {}
+};
 REGISTER_CALCULATOR(FaceLandmarkFrontCpu);
 
-class FaceLandmarkFrontGpu : public FaceLandmarkFrontCpu {
-  GpuOptions GpuOptionsFor(const CalculatorContext* cc) override {
-    const GpuSession& session = gpu_.Get(cc).session();
-    gpu_.ReportFallback(cc, session.status());
-    return session.options();
-  }
-
-  NodeGpu gpu_;
+struct FaceLandmarkFrontGpu : FaceLandmarkFront {
+  FaceLandmarkFrontGpu() : FaceLandmarkFront(/*wants_gpu=*/true) {}
 };
 REGISTER_CALCULATOR(FaceLandmarkFrontGpu);
 

@@ -2,6 +2,7 @@
 #include "lissom/tasks/face_landmarker.h"
 
 #include "calculators/face_support.h"
+#include "calculators/node_gpu.h"
 #include "lissom/vision/face_mesh.h"
 #include "mediapipe/calculators/face_landmarker.pb.h"
 
@@ -66,7 +67,7 @@ ClassificationList ToClassifications(const Face& face) {
 class FaceLandmarkerCalculator : public CalculatorBase {
  public:
   static absl::Status GetContract(CalculatorContract* cc) {
-    cc->Inputs().Tag("IMAGE").SetOneOf<ImageFrame, Image>();
+    MP_RETURN_IF_ERROR(NodeGpu::DeclareImageInput(cc));
     Accept<NormalizedRect>(cc->Inputs(), "NORM_RECT");
     Accept<std::vector<NormalizedLandmarkList>>(cc->Outputs(), "NORM_LANDMARKS");
     Accept<std::vector<int64_t>>(cc->Outputs(), "IDS");
@@ -79,8 +80,10 @@ class FaceLandmarkerCalculator : public CalculatorBase {
   }
 
   absl::Status Open(CalculatorContext* cc) override {
-    MP_ASSIGN_OR_RETURN(const FaceLandmarkerOptions options, ReadOptions(cc));
+    MP_ASSIGN_OR_RETURN(FaceLandmarkerOptions options, ReadOptions(cc));
+    options.gpu = gpu_.OptionsForModels(cc, cc->Inputs().HasTag("IMAGE_GPU"));
     MP_ASSIGN_OR_RETURN(landmarker_, FaceLandmarker::Create(options));
+    gpu_.ReportFallback(cc, landmarker_->gpu_status());
     LISSOM_REQUIRE(!options.blendshapes || landmarker_->has_blendshapes(),
                    "BLENDSHAPES needs a bundle or a blendshape_model, and 478 landmarks");
     LISSOM_REQUIRE(!options.transform || landmarker_->has_transform(),
@@ -93,7 +96,7 @@ class FaceLandmarkerCalculator : public CalculatorBase {
   }
 
   absl::Status Process(CalculatorContext* cc) override {
-    const Packet& input = cc->Inputs().Tag("IMAGE").Value();
+    const Packet& input = ImageInput(cc);
     if (input.IsEmpty()) return absl::OkStatus();
     MP_ASSIGN_OR_RETURN(const vision::ImageView image, ViewOf(input));
     FaceFrameOptions frame = {.timestamp_us = cc->InputTimestamp().Value()};
@@ -117,6 +120,7 @@ class FaceLandmarkerCalculator : public CalculatorBase {
   }
 
  private:
+  NodeGpu gpu_;
   std::unique_ptr<FaceLandmarker> landmarker_;
 };
 REGISTER_CALCULATOR(FaceLandmarkerCalculator);

@@ -36,6 +36,14 @@ void NodeGpu::ReportFallback(const CalculatorContext* cc, const Status& cause) {
   cc->Warn(cause.WithContext("runs on the CPU").message());
 }
 
+GpuOptions NodeGpu::OptionsForModels(const CalculatorContext* cc, bool wants_gpu) {
+  if (!wants_gpu) {
+    return {.context = cc->Service(kGpuService).IsAvailable() ? Get(cc).context() : nullptr};
+  }
+  ReportFallback(cc, Get(cc).session().status());
+  return Get(cc).session().options();
+}
+
 absl::StatusOr<Image> NodeGpu::OnHost(const CalculatorContext* cc, const Image& image) {
   if (!image.UsesGpu()) return image;
   MP_ASSIGN_OR_RETURN(std::shared_ptr<const ImageFrame> frame, Get(cc).Download(image));

@@ -244,13 +244,12 @@ class InferenceCalculator : public CalculatorBase {
     if (wishes.has_allow_precision_loss()) {
       precision = wishes.allow_precision_loss() ? Precision::kFast : Precision::kFull;
     }
-    GpuSession session = gpu_.Get(cc).session();
-    GpuOptions options = session.options();
+    GpuOptions options = gpu_.OptionsForModels(cc, /*wants_gpu=*/true);
     if (wishes.has_cached_kernel_path()) options.cache_directory = wishes.cached_kernel_path();
     LISSOM_TRY(interpreter_->SetGpu(options, precision));
     LISSOM_TRY(interpreter_->Prepare());
-    LISSOM_TRY(session.CheckShaders(*interpreter_));
-    gpu_.ReportFallback(cc, session.status());
+    if (options.use == GpuUse::kRequired) return interpreter_->gpu_status();
+    gpu_.ReportFallback(cc, interpreter_->gpu_status());
     return OkStatus();
   }
 

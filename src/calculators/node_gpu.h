@@ -20,6 +20,9 @@ class NodeGpu {
   GpuResources& Get(const CalculatorContext* cc);
   // Warns, once, that the node works on the CPU, unless `cause` is success.
   void ReportFallback(const CalculatorContext* cc, const Status& cause);
+  // Warns if the GPU is wanted and cannot be had. Otherwise the options still name the context of
+  // the application's textures.
+  GpuOptions OptionsForModels(const CalculatorContext* cc, bool wants_gpu);
 
   // The same pixels, in host memory.
   absl::StatusOr<Image> OnHost(const CalculatorContext* cc, const Image& image);

@@ -88,7 +88,7 @@ struct TfLiteInterpreter {
   Status FollowGpuDelegate();
   // For a graph that has just been prepared.
   Status CheckGpuPlan(lissom::Subgraph& graph);
-  void ReportGpuFallback() const;
+  void ReportGpuFallback();
 
   lissom::capi::Reporter reporter_;
   lissom::Precision precision_ = lissom::Precision::kFull;
@@ -101,6 +101,7 @@ struct TfLiteInterpreter {
   std::vector<TfLiteDelegate*> delegates_;
   std::shared_ptr<lissom::capi::GpuDelegate> gpu_delegate_;
   uint64_t gpu_delegate_version_ = 0;
+  bool has_reported_gpu_fallback_ = false;
   std::vector<std::unique_ptr<TfLiteOperator>> adopted_ops_;
   std::unique_ptr<lissom::HostInterpreter> runtime_;
   std::vector<std::unique_ptr<GraphContext>> contexts_;

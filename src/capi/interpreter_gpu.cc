@@ -1,5 +1,8 @@
 // What a GPU delegate does to an interpreter.
 
+#include <algorithm>
+#include <utility>
+
 #include "capi/gpu_delegate.h"
 #include "capi/interpreter.h"
 #include "tensorflow/lite/delegates/gpu/delegate.h"
@@ -35,11 +38,7 @@ Status TfLiteInterpreter::FollowGpuDelegate() {
 
 Status TfLiteInterpreter::CheckGpuPlan(Subgraph& graph) {
   if (gpu_delegate_ == nullptr) return OkStatus();
-  LISSOM_TRY(gpu_delegate_->session().CheckShaders(*runtime_));
-  if (!graph.is_prepared()) {
-    ReportGpuFallback();
-    LISSOM_TRY(graph.Prepare());
-  }
+  ReportGpuFallback();
   for (int tensor = 0; tensor < graph.tensor_count(); ++tensor) {
     if (!graph.tensor(tensor).device) continue;
     if (runtime_->gpu() != nullptr && runtime_->gpu()->CanBind(graph, tensor)) continue;
@@ -50,13 +49,15 @@ Status TfLiteInterpreter::CheckGpuPlan(Subgraph& graph) {
 }
 
 const char* TfLiteInterpreter::gpu_fallback() const {
-  if (gpu_delegate_ == nullptr || runtime_->gpu() != nullptr) return nullptr;
-  const Status& status = gpu_delegate_->session().status();
-  return (status.ok() ? runtime_->gpu_status() : status).c_str();
+  if (gpu_delegate_ == nullptr) return nullptr;
+  const Status& opening = gpu_delegate_->session().status();
+  const Status& cause = opening.ok() ? runtime_->gpu_status() : opening;
+  return cause.ok() ? nullptr : cause.c_str();
 }
 
-void TfLiteInterpreter::ReportGpuFallback() const {
-  if (const char* cause = gpu_fallback()) {
+void TfLiteInterpreter::ReportGpuFallback() {
+  const char* cause = gpu_fallback();
+  if (cause != nullptr && !std::exchange(has_reported_gpu_fallback_, true)) {
     reporter_.Report(Unsupported("the model runs on the CPU: {}", cause));
   }
 }

@@ -1,7 +1,6 @@
 #include "lissom/host/gpu_session.h"
 
 #include "lissom/backends/gles/context.h"
-#include "lissom/host/host_interpreter.h"
 
 namespace lissom {
 
@@ -29,16 +28,10 @@ Status GpuSession::FollowThread() {
 }
 
 Status GpuSession::FallBack(const Status& cause) {
-  if (options_.use == GpuUse::kRequired) return cause;
+  if (cause.ok() || options_.use == GpuUse::kRequired) return cause;
   options_.use = GpuUse::kOff;
   status_ = cause;
   return OkStatus();
-}
-
-Status GpuSession::CheckShaders(HostInterpreter& interpreter) {
-  if (interpreter.gpu() == nullptr || interpreter.gpu()->compile_status().ok()) return OkStatus();
-  LISSOM_TRY(FallBack(interpreter.gpu()->compile_status()));
-  return interpreter.SetGpu(options_, Precision::kFull);
 }
 
 }  // namespace lissom

@@ -36,11 +36,11 @@ Status ImageModel::Place() {
   // Binding first saves compiling the model twice.
   if (interpreter().gpu() != nullptr) LISSOM_TRY(BindGpuInput());
   LISSOM_TRY(graph.Prepare());
-  LISSOM_TRY(gpu_->CheckShaders(interpreter()));
+  LISSOM_TRY(gpu_->FallBack(interpreter().gpu_status()));
   const GpuBackend* backend = interpreter().gpu();
   if (gpu_input_ && (backend == nullptr || !backend->CanBind(graph, tensor))) {
     gpu_input_ = {};
-    LISSOM_TRY(graph.BindHostBuffer(tensor, host_input_.data(), input().bytes));
+    graph.Unbind(tensor);
   }
   return graph.Prepare();
 }

@@ -31,7 +31,7 @@ class ImageModel : public TaskModel {
   vision::CropOptions crop_;
   std::shared_ptr<ModelGpu> gpu_;
   gles::Buffer gpu_input_;         // Set if only the GPU reads the model's input.
-  std::vector<float> host_input_;  // Set if the model has been on the GPU.
+  std::vector<float> host_input_;  // The crop of a host image, on its way there.
 };
 
 }  // namespace lissom

@@ -6,8 +6,6 @@
 
 namespace lissom {
 
-class HostInterpreter;
-
 // One GL context for a front end's models and for what its caller hands over. Unless the options
 // name a context, it shares with the one that is current on the calling thread, or is headless.
 class GpuSession {
@@ -25,11 +23,9 @@ class GpuSession {
   const GpuOptions& options() const { return options_; }
   // Why inference fell back; success if it did not.
   const Status& status() const { return status_; }
-  // Returns `cause` if the GPU is required; otherwise turns inference on it off.
+  // Returns `cause` if the GPU is required; otherwise turns inference on it off. Does nothing if
+  // `cause` is success.
   Status FallBack(const Status& cause);
-  // Falls back if the driver refused some of a prepared model's shaders, which leaves them to the
-  // slow, portable ops. The model then needs Prepare again.
-  Status CheckShaders(HostInterpreter& interpreter);
 
  private:
   GpuOptions options_;
