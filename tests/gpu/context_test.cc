@@ -231,9 +231,9 @@ TEST_F(GpuApp, CannotBindWhatTheCpuReads) {
 
 TEST_F(GpuApp, ThreadsTakeTurnsInASharedContext) {
   Use(Context::CreateShared());
-  std::vector<std::thread> threads;
-  for (int index = 0; index < 3; ++index) {
-    threads.emplace_back([&, made_elsewhere = Open()] {
+  std::thread threads[3];
+  for (std::thread& thread : threads) {
+    thread = std::thread([&, made_elsewhere = Open()] {
       for (int run = 0; run < 10; ++run) ExpectRuns(run % 5 == 4 ? *Open() : *made_elsewhere);
       EXPECT_EQ(eglGetCurrentContext(), EGL_NO_CONTEXT);
     });

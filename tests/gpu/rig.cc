@@ -1,5 +1,10 @@
 #include "gpu/rig.h"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -7,6 +12,21 @@
 #include <sstream>
 
 namespace lissom::testing {
+namespace {
+
+bool Succeeds(std::vector<std::string> command, const std::string& log) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  pid_t child = 0;
+  int status = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  return status == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+}  // namespace
 
 ModelFile FileOf(GraphSpec graph, Tensors outputs) {
   graph.outputs = std::move(outputs);
@@ -85,17 +105,16 @@ void Gpu::SetUp() {
 
 void Gpu::TearDown() {
   if (folder.empty()) return;
-  int shaders = 0;
+  std::vector<std::string> command = {"glslangValidator"};
   for (const std::string& path : CacheFiles()) {
     const std::string entry = ReadFile(path);
     const size_t first = entry.find("#version");
     if (first == std::string::npos) continue;
-    WriteFile(folder + "/" + std::to_string(shaders++) + ".comp", &entry[first]);
+    WriteFile(command.emplace_back(path + ".comp"), &entry[first]);
   }
-  if (shaders != 0) {
-    const std::string command =
-        "cd '" + folder + "' && glslangValidator *.comp >log || { grep -B1 ERROR log; false; }";
-    EXPECT_EQ(std::system(command.c_str()), 0) << "the shaders are in " << folder;
+  if (command.size() > 1) {
+    EXPECT_TRUE(Succeeds(command, folder + "/log"))
+        << "glslangValidator: " << ReadFile(folder + "/log");
   }
   if (!HasFailure()) std::filesystem::remove_all(folder);
 }
