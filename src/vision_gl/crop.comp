@@ -1,7 +1,7 @@
 // One pixel of a crop, by the rule in lissom/vision/crop.h.
 //
 // EXTERNAL: the image is a GL_TEXTURE_EXTERNAL_OES.
-// FLOATS: the result is a float32 tensor; otherwise it is RGBA bytes.
+// FLOATS: the result is a float32 tensor; otherwise each pixel is a word, with red lowest.
 #if EXTERNAL
 #extension GL_OES_EGL_image_external_essl3 : require
 #define Sampler samplerExternalOES
@@ -31,7 +31,8 @@ layout(location = 3) uniform vec4 to_t;
 // result = colour * x + y.
 layout(location = 4) uniform vec4 range;
 layout(location = 5) uniform vec4 luma_weights;
-// Width, height, channels, and whether the border is zero.
+// Width, height, the channels of a tensor or the bits of a sample in a word, and whether
+// the border is zero.
 layout(location = 6) uniform ivec4 crop;
 
 vec3 Pixel(float x, float y) {
@@ -69,8 +70,8 @@ void main() {
   result[first + 2] = values.b;
   if (crop.z == 4) result[first + 3] = values.a;
 #else
-  // Not packUnorm4x8, whose argument has only medium precision.
-  uvec3 bytes = uvec3(clamp(colour, 0.0, 1.0) * 255.0 + 0.5);
-  result[pixel] = bytes.r | (bytes.g << 8) | (bytes.b << 16) | 0xFF000000u;
+  // Bits past the eighth are fractions of a level. Those above blue are opaque alpha.
+  uvec3 rgb = uvec3(clamp(colour, 0.0, 1.0) * float(255 << (crop.z - 8)) + 0.5);
+  result[pixel] = rgb.r | (rgb.g << crop.z) | (rgb.b << (2 * crop.z)) | (~0u << (3 * crop.z));
 #endif
 }

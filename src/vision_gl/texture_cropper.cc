@@ -1,5 +1,6 @@
 #include "lissom/vision_gl/texture_cropper.h"
 
+#include <algorithm>
 #include <array>
 
 #include "vision/crop_plan.h"
@@ -14,6 +15,9 @@ constexpr char kShader[] =
 #include "shaders/crop.comp.inc"
     ;
 constexpr int32_t kGroupSide = 8;
+// The most that three samples can have in a word. With 8, landmarks move by 0.1% of the eye
+// distance.
+constexpr int32_t kFineBits = 10;
 
 // The shader's uniform locations.
 enum Uniform : uint8_t { kToX, kToY, kToS, kToT, kRange, kLuma, kCrop };
@@ -36,6 +40,17 @@ Vec4 ToCoordinate(const ImageView& image, int coordinate) {
           static_cast<float>(top_left + (per_x + per_y) / 2), 0};
 }
 
+void UnpackFine(const uint32_t* words, const CropOptions& options, std::span<float> rgb) {
+  constexpr uint32_t kMask = (1 << kFineBits) - 1;
+  const float offset = options.range_min;
+  const float scale = (options.range_max - offset) / (255 << (kFineBits - 8));
+  for (size_t i = 0; i < rgb.size(); i += 3, ++words) {
+    rgb[i] = static_cast<float>(*words & kMask) * scale + offset;
+    rgb[i + 1] = static_cast<float>(*words >> kFineBits & kMask) * scale + offset;
+    rgb[i + 2] = static_cast<float>(*words >> 2 * kFineBits & kMask) * scale + offset;
+  }
+}
+
 // Only a 2D texture tells its size, and a matrix may pick any part of it.
 Status CheckSize(const gles::Api& gl, const ImageView& image) {
   Size size;
@@ -55,8 +70,13 @@ Status TextureCropper::CropToTensor(const ImageView& image, const Region& region
   LISSOM_ASSIGN(const Size size, CropSizeOf(tensor, options));
   LISSOM_ASSIGN(const gles::Scope scope, gles::Scope::Enter(*context_));
   if (!tensor.device) {
-    LISSOM_TRY(CropToPixels(scope, image, region, options, size));
+    const bool is_fine = tensor.type == DataType::kFloat32 && tensor.shape.back() == 3;
+    LISSOM_TRY(CropToPixels(scope, image, region, options, size, is_fine ? kFineBits : 8));
     LISSOM_ASSIGN(const ImageView crop, ReadPixels(scope, size));
+    if (is_fine) {
+      UnpackFine(host_pixels_.data(), options, tensor.values<float>());
+      return OkStatus();
+    }
     return vision::CropToTensor(
         crop, {}, {.range_min = options.range_min, .range_max = options.range_max}, tensor);
   }
@@ -92,17 +112,20 @@ Status TextureCropper::CropToTexture(const ImageView& image, const Region& regio
 }
 
 Status TextureCropper::CropToPixels(const gles::Scope& scope, const ImageView& image,
-                                    const Region& region, const CropOptions& options, Size size) {
+                                    const Region& region, const CropOptions& options, Size size,
+                                    int32_t sample_bits) {
   if (!pixels_ || pixels_.bytes() < RgbaBytes(size)) {
     LISSOM_ASSIGN(pixels_, gles::Buffer::Create(scope, RgbaBytes(size), gles::kStreamRead));
   }
-  return Run(scope, image, region, options, {pixels_.name(), size});
+  return Run(scope, image, region, options, {pixels_.name(), size, 0, sample_bits});
 }
 
 Result<ImageView> TextureCropper::ReadPixels(const gles::Scope& scope, Size size) {
-  if (host_pixels_.size() < RgbaBytes(size)) host_pixels_.resize(RgbaBytes(size));
+  host_pixels_.resize(std::max(host_pixels_.size(), RgbaBytes(size) / 4));
   LISSOM_TRY(scope.Download(pixels_.name(), 0, host_pixels_.data(), RgbaBytes(size)));
-  return ImageView::Contiguous(PixelFormat::kRgba, host_pixels_.data(), size.width, size.height);
+  return ImageView::Contiguous(PixelFormat::kRgba,
+                               reinterpret_cast<const uint8_t*>(host_pixels_.data()), size.width,
+                               size.height);
 }
 
 Status TextureCropper::Run(const gles::Scope& scope, const ImageView& image, const Region& region,
@@ -128,7 +151,8 @@ Status TextureCropper::Run(const gles::Scope& scope, const ImageView& image, con
     set(kRange, {options.range_max - options.range_min, options.range_min});
     set(kLuma, {kLumaWeights[0], kLumaWeights[1], kLumaWeights[2]});
   }
-  const int32_t crop[] = {target.size.width, target.size.height, target.float_channels,
+  const int32_t crop[] = {target.size.width, target.size.height,
+                          floats ? target.float_channels : target.sample_bits,
                           options.border == Border::kZero};
   gl.Uniform4iv(kCrop, 1, crop);
 

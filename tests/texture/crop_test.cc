@@ -61,10 +61,11 @@ TEST_F(TextureCrop, FollowsTheCpusRuleOnRandomRegions) {
     ASSERT_OK(cropper_.CropToTensor(texture, region, options, tensor));
     tensor.device = {DeviceKind::kGlBuffer, app_.Buffer(Floats(expected.size()))};
     ASSERT_OK(cropper_.CropToTensor(texture, region, options, tensor));
-    // In levels of 255. Positions are float32, and the read-back has whole levels.
+    // In levels of 255. Positions are float32, and the read-back has whole or quarter levels.
     constexpr float kPositionError = 0.02F;
     EXPECT_LE(MaxDifference(app_.Read(tensor.device.handle), expected), kPositionError);
-    EXPECT_LE(MaxDifference(read_back, expected), 0.5F + kPositionError);
+    EXPECT_LE(MaxDifference(read_back, expected),
+              (shape.back() == 3 ? 0.125F : 0.5F) + kPositionError);
   }
 }
 
