@@ -140,7 +140,7 @@ def measure(report: Report, folder: Path) -> None:
     for name, peer in TFLITE_MICRO.items():
         model = CORPUS / "models" / f"{name}.tflite"
         rows.append([f"{name}: TFLite Micro", *(f"{x:,}" for x in vars(peer).values()), "", ""])
-        for label, tflite_names in (("Lissom", False), ("Lissom, with its names", True)):
+        for label, tflite_names in (("Lissom", False), ("Lissom, by tflite_micro.h", True)):
             program = build_interpreter(model, folder, tflite_names=tflite_names, messages=False)
             run = program.run(_random_input(model))
             arena = inspect(model, tflite_names=tflite_names).arena

@@ -95,7 +95,7 @@ class RunContext : public NodeTensors {
   RunContext(const NodeTensors& tensors, void* scratch, OpServices* services)
       : NodeTensors(tensors), scratch_(scratch), services_(services) {}
 
-  Tensor& output(int index) const { return tensors_[outputs_[index]]; }
+  Tensor& output(int index) const { return tensors_[outputs_[index]]; }  // NOLINT(*-shadowing-*)
   // An input that Prepare passed to RequireVariable.
   Tensor& variable(int input_index) const { return tensors_[inputs_[input_index]]; }
   // Working memory at an offset from ReserveScratch. Not kept between runs.
