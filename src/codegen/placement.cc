@@ -89,6 +89,7 @@ class Search {
 
   std::vector<Interval> Taken(const Packing& packing) const {
     std::vector<Interval> taken;
+    taken.reserve(live_.size() + 1);
     for (size_t i = 0; i < live_.size(); ++i) {
       taken.emplace_back(packing.offsets[i], packing.offsets[i] + blocks_[live_[i]].bytes);
     }
@@ -135,10 +136,11 @@ class Search {
     std::erase_if(live_, is_over);
   }
 
-  // The distinct packings with the most room.
+  // The distinct packings with the most room. No two compare equal, so every library agrees.
   std::vector<Packing> Best(std::vector<Packing> packings) {
-    std::ranges::stable_sort(packings, {},
-                             [](const Packing& p) { return std::tie(p.offsets, p.overlapped); });
+    std::ranges::sort(packings, {}, [](const Packing& p) {
+      return std::tie(p.offsets, p.overlapped, p.choice, p.latest);
+    });
     packings.erase(std::ranges::unique(packings, {}, &Packing::offsets).begin(), packings.end());
     for (Packing& packing : packings) {
       packing.room = 0;
@@ -146,8 +148,9 @@ class Search {
         packing.room = std::max(packing.room, end - begin);
       });
     }
-    std::ranges::stable_sort(packings, {},
-                             [](const Packing& p) { return std::pair(-p.room, p.overlapped); });
+    std::ranges::sort(packings, {}, [](const Packing& p) {
+      return std::tuple<int64_t, int64_t, const Offsets&>(-p.room, p.overlapped, p.offsets);
+    });
     packings.resize(std::min<size_t>(packings.size(), width_));
     for (Packing& packing : packings) {
       choices_.push_back({packing.choice, packing.latest});
