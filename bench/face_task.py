@@ -158,7 +158,8 @@ def measure_speed(seconds: float) -> Figures:
             "fast": _tracking(frame, [face.region], 1),
             "MediaPipe": lambda: peer.detect(image, next(clock)),
         }
-        times = interleave(calls, seconds)
+        with peer.without_python_results():
+            times = interleave(calls, seconds)
     return {
         f"Tracked 720p frame, {name} precision, ms": {
             "Lissom": times[name],

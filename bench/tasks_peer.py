@@ -3,8 +3,10 @@
 import functools
 import os
 import subprocess
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 
@@ -69,6 +71,11 @@ class Peer:
         if self._video:
             return self._task.detect_for_video(image, timestamp_ms)
         return self._task.detect(image)
+
+    def without_python_results(self) -> AbstractContextManager[object]:
+        """While it is entered, `detect` does the native work and makes no objects of the points."""
+        result = self._mediapipe.tasks.vision.FaceLandmarkerResult
+        return mock.patch.object(result, "from_ctypes", lambda _: None)
 
     def process(self, pixels: Pixels, timestamp_ms: int = 0) -> list[PeerFace]:
         result = self.detect(self.wrap(pixels), timestamp_ms)
