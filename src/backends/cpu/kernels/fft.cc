@@ -63,9 +63,10 @@ HWY_INLINE void TwoStages(const FftArgs& args, const T* from, ptrdiff_t from_ste
   const ptrdiff_t turn = 4 * (args.pairs / length);
   for (ptrdiff_t run = 0; run < args.pairs; run += length) {
     for (ptrdiff_t k = 0; k < quarter; ++k) {
-      Values x[4];
-      LISSOM_UNROLL for (int i = 0; i < 4; ++i) x[i] =
-          Load(from + (run + k + i * quarter) * from_step);
+      const T* first = from + (run + k) * from_step;
+      const ptrdiff_t step = quarter * from_step;
+      const Values x[] = {Load(first), Load(first + step), Load(first + 2 * step),
+                          Load(first + 3 * step)};
       const Values even = Sum(x[0], x[2]);
       const Values odd = Sum(x[1], x[3]);
       const Values across = Difference(x[0], x[2]);
