@@ -51,3 +51,5 @@ set(models face_detection_short_range face_detection_full_range_sparse face_land
            face_landmark_with_attention iris_landmark)
 list(TRANSFORM models REPLACE .+ "${LISSOM_MODEL_DIR}/\\0.tflite")
 install(FILES ${models} DESTINATION lissom/models ${in_wheel})
+file(GLOB nanobind_license ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${nanobind_license} DESTINATION lissom/libs RENAME nanobind.copyright ${in_wheel})

@@ -16,7 +16,9 @@ def settled(source: Source) -> str | bytes:
     """The same model, whatever later happens to the working folder or to a mutable buffer."""
     if isinstance(source, str | os.PathLike):
         return os.path.abspath(source)
-    return source if isinstance(source, bytes) else memoryview(source).tobytes()
+    if not isinstance(source, bytes | bytearray | memoryview):
+        raise TypeError(f"a model must be a path or bytes, not {type(source).__name__}")
+    return bytes(source)
 
 
 class Configured:

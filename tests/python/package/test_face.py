@@ -187,6 +187,7 @@ def test_refuses_a_bad_image(image, error, message, landmarks):
         ({"smoothing_beta": -1}, ValueError, "beta"),
         ({"landmark_model": "missing.tflite"}, FileNotFoundError, "missing.tflite"),
         ({"detector_model": b"not a model"}, ValueError, "detector_model"),
+        ({"bundle": 5}, TypeError, "a path or bytes, not int"),
         ({"bundle": b"not a bundle"}, ValueError, "bundle"),
     ],
 )

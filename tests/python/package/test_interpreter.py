@@ -24,6 +24,8 @@ from support.paths import BUILD, CORPUS, FULL, MODELS, needs_corpus
 
 X = np.arange(6, dtype=np.float32).reshape(3, 2)
 PLUGIN = BUILD / "lib" / "libcapi_test_plugin.so"
+# LiteRT's Delegate raises again as it is collected, after failing to load.
+pytestmark = pytest.mark.filterwarnings("ignore:.*Delegate.__del__")
 both = pytest.mark.parametrize("module", [ours, theirs], ids=["lissom", "litert"])
 
 
@@ -289,6 +291,7 @@ MISTAKES = {
     "missing file": lambda m: m.Interpreter("missing.tflite"),
     "folder": lambda m: m.Interpreter(MODELS),
     "not a model": lambda m: m.Interpreter(model_content=b"not a model at all"),
+    "text for a model": lambda m: m.Interpreter(model_content="model.tflite"),
     "cut short": lambda m: m.Interpreter(model_content=MODEL[:100]),
     "no threads": lambda m: ready(m, num_threads=0),
     "half a thread": lambda m: ready(m, num_threads=1.5),
@@ -318,7 +321,6 @@ MISTAKES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*Delegate.__del__")
 @pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
 def test_raises_the_same_exception(mistake):
     with pytest.raises((ValueError, RuntimeError, TypeError, OSError)) as expected:
