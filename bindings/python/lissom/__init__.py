@@ -2,7 +2,7 @@
 
 import os
 
-from lissom import _native, solutions
+from lissom import _loader, _native, solutions  # noqa: F401 (_loader must come first)
 from lissom.face import (
     BLENDSHAPE_NAMES,
     Face,

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -138,6 +139,7 @@ except KeyboardInterrupt:
 
 
 PEERS = {
+    "ray": "import ray",
     "mediapipe": "import mediapipe; assert mediapipe.solutions.face_mesh.FaceMesh()"
     ".process(__import__('numpy').zeros((9, 9, 3), 'B')).multi_face_landmarks is None",
     "ai_edge_litert": "import ai_edge_litert.interpreter as litert; "
@@ -153,3 +155,12 @@ def test_shares_a_process_with_its_peers(peers_first, python):
     ours = PRELUDE + "print(lissom.Graph(text=GRAPH).process(photo)['faces'][0].shape)"
     parts = [peers, ours, peers] if peers_first else [ours, peers, ours]
     assert set(python("-c", "\n".join(parts)).splitlines()) == {"(468, 3)"}
+
+
+def test_keeps_clear_of_a_protobuf_that_was_loaded_globally(python, tmp_path):
+    source = "void _ZN6google8protobuf14DescriptorPool14generated_poolEv() { __builtin_trap(); }"
+    library = tmp_path / "other_protobuf.so"
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", library], input=source.encode(), check=True)
+    loading = f"import ctypes; ctypes.CDLL({str(library)!r}, ctypes.RTLD_GLOBAL)"
+    program = "print(len(lissom.Graph(text=GRAPH).process(photo)['faces']))"
+    assert python("-c", loading + PRELUDE + program) == "1\n"
