@@ -88,7 +88,7 @@ class Interpreter(Configured):
         if not model or (model_path and model_content):
             raise ValueError("give either `model_path` or `model_content`")
         if isinstance(model_content, str):
-            raise ValueError("`model_content` must be bytes; a path goes in `model_path`")
+            raise TypeError("`model_content` must be bytes; a path goes in `model_path`")
         self._model = settled(model)
         self._delegates = list(experimental_delegates or ())
         if not all(isinstance(delegate, Delegate) for delegate in self._delegates):

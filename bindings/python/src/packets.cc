@@ -16,6 +16,7 @@
 #include "lifetime.h"
 #include "lissom/calculators/feeding.h"
 #include "lissom/calculators/gpu_buffer.h"
+#include "lissom/calculators/gpu_service.h"
 #include "lissom/calculators/image.h"
 #include "lissom/calculators/landmark.h"
 #include "lissom/calculators/packet_json.h"
@@ -26,6 +27,7 @@ namespace lissom::python {
 namespace {
 
 using calculators::Accepts;
+using calculators::GpuResources;
 using calculators::Image;
 using calculators::ImageFrame;
 using calculators::LandmarkList;
@@ -176,12 +178,17 @@ nb::object Convert(const calculators::internal::LandmarkListFields<Point>& list,
 }
 
 nb::object Convert(const PacketTensor& tensor, const Packet& packet) {
-  if (!tensor.ready_on_cpu()) Raise(PyExc_TypeError, "the tensor is on a device");
   if (tensor.element_size() == 0) {
     Raise(PyExc_TypeError, "a {} tensor has no Python form", tensor.element_type());
   }
   const Shape shape(std::span(tensor.shape().dims));
   Check(shape.Check());
+  if (!tensor.ready_on_cpu()) {
+    const Array array = NewArray(tensor.element_type(), shape);
+    uint8_t* const elements = array.data();
+    Check(WithoutGil([&] { return GpuResources::Default()->Download(tensor, elements); }));
+    return array.object();
+  }
   return ViewAsArray(tensor.element_type(), shape, tensor.GetCpuReadView().buffer<uint8_t>(),
                      Keep(packet), /*writable=*/false);
 }
@@ -201,8 +208,11 @@ nb::object Convert(const ImageFrame& frame, const Packet& packet) {
 }
 
 nb::object Convert(const Image& image, const Packet&) {
-  const auto frame = WithoutGil([&] { return image.GetImageFrameSharedPtr(); });
-  if (frame == nullptr) Raise(PyExc_TypeError, "the image is on a device");
+  const auto frame = Unwrap(WithoutGil([&]() -> Result<std::shared_ptr<const ImageFrame>> {
+    if (image.UsesGpu()) return GpuResources::Default()->Download(image);
+    return image.GetImageFrameSharedPtr();
+  }));
+  if (frame == nullptr) Raise(PyExc_ValueError, "the packet's image is not valid");
   return ViewFrame(*frame, Keep(frame));
 }
 
