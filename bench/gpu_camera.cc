@@ -135,13 +135,15 @@ Status Run(PixelFormat format, vision::Size size, int count, Precision precision
 }  // namespace lissom
 
 int main(int argc, char** argv) {
+  const auto number = [&](int index) {
+    return static_cast<int>(std::strtol(argv[index], nullptr, 10));
+  };
   using namespace lissom;
   const auto is = [&](int index, std::string_view word) { return argv[index] == word; };
   const Status status =
       argc == 6
-          ? Run(is(1, "nv12") ? PixelFormat::kNv12 : PixelFormat::kRgba,
-                {std::atoi(argv[2]), std::atoi(argv[3])}, std::atoi(argv[4]),
-                is(5, "fast") ? Precision::kFast : Precision::kFull)
+          ? Run(is(1, "nv12") ? PixelFormat::kNv12 : PixelFormat::kRgba, {number(2), number(3)},
+                number(4), is(5, "fast") ? Precision::kFast : Precision::kFull)
           : InvalidArgument("usage: gpu_camera_bench nv12|rgba WIDTH HEIGHT FRAMES full|fast");
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.c_str());
   return status.ok() ? 0 : 1;

@@ -56,8 +56,11 @@ lissom::Status Run(int width, int height) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  const auto number = [&](int index) {
+    return static_cast<int>(std::strtol(argv[index], nullptr, 10));
+  };
   const lissom::Status status = argc == 3
-                                    ? Run(std::atoi(argv[1]), std::atoi(argv[2]))
+                                    ? Run(number(1), number(2))
                                     : lissom::InvalidArgument("usage: gl_camera WIDTH HEIGHT");
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.c_str());
   return status.ok() ? 0 : 1;

@@ -27,6 +27,9 @@ add_library(lissom_capi OBJECT ${sources})
 lissom_configure(lissom_capi)
 target_link_libraries(lissom_capi PRIVATE lissom::host)
 target_compile_definitions(lissom_capi PRIVATE LISSOM_VERSION="${PROJECT_VERSION}")
+if(NOT LISSOM_BUILD_GPU)
+  target_compile_definitions(lissom_capi PRIVATE LISSOM_NO_GPU)
+endif()
 target_compile_options(lissom_capi PRIVATE $<$<CONFIG:Release>:-Os>)
 
 # Both libraries hold every layer that they use, so that each stands alone.

@@ -67,7 +67,7 @@ std::shared_ptr<GpuDelegate> GpuDelegate::From(const TfLiteDelegate* delegate) {
 Status GpuDelegate::Bind(Port port, int index, uint32_t buffer) {
   LISSOM_ENSURE(index >= 0, "the index is negative");
   LISSOM_TRY(session_.Open());
-  LISSOM_TRY(session_.status());
+  if (!kHasGpu || !session_.status().ok()) return session_.status();
   ++version_;  // The context may be a new one even if the rest fails.
   LISSOM_TRY(session_.FollowThread());
   LISSOM_ASSIGN(const gles::Scope scope, gles::Scope::Enter(*session_.options().context));

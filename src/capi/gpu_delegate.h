@@ -11,6 +11,13 @@
 
 namespace lissom::capi {
 
+// Lets a build without the backend drop all but the fall back to the CPU.
+#ifdef LISSOM_NO_GPU
+inline constexpr bool kHasGpu = false;
+#else
+inline constexpr bool kHasGpu = true;
+#endif
+
 // Shared with the interpreters, because some clients delete the delegate first.
 class GpuDelegate {
  public:

@@ -13,7 +13,7 @@ using namespace lissom::capi;
 Status TfLiteInterpreter::UseGpu(std::shared_ptr<GpuDelegate> delegate) {
   LISSOM_TRY(delegate->session().Open());
   gpu_delegate_ = std::move(delegate);
-  const Status status = ApplyGpuDelegate();
+  const Status status = kHasGpu ? ApplyGpuDelegate() : OkStatus();
   if (!status.ok()) gpu_delegate_.reset();
   ReportGpuFallback();
   return status;
@@ -33,11 +33,11 @@ Status TfLiteInterpreter::ApplyGpuDelegate() {
 
 Status TfLiteInterpreter::FollowGpuDelegate() {
   const bool has_changed = gpu_delegate_ && gpu_delegate_->version() != gpu_delegate_version_;
-  return has_changed ? ApplyGpuDelegate() : OkStatus();
+  return kHasGpu && has_changed ? ApplyGpuDelegate() : OkStatus();
 }
 
 Status TfLiteInterpreter::CheckGpuPlan(Subgraph& graph) {
-  if (gpu_delegate_ == nullptr) return OkStatus();
+  if (!kHasGpu || gpu_delegate_ == nullptr) return OkStatus();
   ReportGpuFallback();
   for (int tensor = 0; tensor < graph.tensor_count(); ++tensor) {
     if (!graph.tensor(tensor).device) continue;
