@@ -45,8 +45,8 @@ class FaceOptions(TypedDict, total=False):
     attention: bool  # True gives 478 points, and False 468.
     iris_pass: bool  # False. True runs the iris model on each eye after the 468-point mesh.
     smoothing: bool  # True, in video mode.
-    smoothing_min_cutoff_hz: float  # 0.05. Lower gives less jitter.
-    smoothing_beta: float  # 80. Higher gives less lag.
+    smoothing_min_cutoff_hz: float  # 0.25. Lower gives less jitter.
+    smoothing_beta: float  # 95. Higher gives less lag.
     smoothing_derivative_cutoff_hz: float  # 1.
     blendshapes: bool  # True: computed if there is a model for them, and 478 points.
     transform: bool  # True: the pose is computed if there is a bundle.
