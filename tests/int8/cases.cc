@@ -21,6 +21,7 @@ namespace {
 struct Reference : IntegerArithmetic<int8_t, int8_t> {
   using IntegerArithmetic::IntegerArithmetic;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): kernels are templates over this.
   void AddDots(const int8_t* inputs, const int8_t* weights, int32_t step, int32_t depth,
                int32_t rows, Sum* sums) const {
     for (int32_t row = 0; row < rows; ++row) {

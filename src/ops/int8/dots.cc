@@ -29,7 +29,8 @@ LISSOM_HOT void AddBytesByFourRows(const int8_t* inputs, int32_t zero_point, con
     sums[1] = b;
     sums[2] = c;
     sums[3] = d;
-    if ((sums += 4) == sums_end) return;
+    sums += 4;
+    if (sums == sums_end) return;
   }
 }
 
