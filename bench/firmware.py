@@ -1,7 +1,8 @@
 """Flash, RAM and instructions on an emulated Cortex-M, beside TFLite Micro's.
 
 Without a model, measures the corpus's models, compiled and interpreted, and fails if one misses a
-bar or differs from the host or from TFLite Micro. With models, says what each takes when compiled.
+bar or differs from the host or from TFLite Micro. That needs the cortex-m33 preset configured.
+With models, says what each takes when compiled.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import board
+from bench import board, interpreter
 from bench.compiled import build_compiled
 from bench.paths import CORPUS, ROOT
 from bench.report import Report
@@ -189,6 +190,8 @@ def check_corpus(report: Report, part: board.Board) -> None:
     if not with_peer:
         report.write("tflite-micro is not installed, so outputs are compared with the host's only.")
     check_compiled(report, trials, part)
+    if part is board.M33:
+        interpreter.measure(report, FOLDER / "interpreted")
 
 
 def main() -> None:
