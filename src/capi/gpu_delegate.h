@@ -4,19 +4,13 @@
 #include <memory>
 #include <vector>
 
+#include "backends/gles/has_gpu.h"
 #include "lissom/base/precision.h"
 #include "lissom/host/gpu_session.h"
 #include "lissom/runtime/subgraph.h"
 #include "tensorflow/lite/core/c/common.h"
 
 namespace lissom::capi {
-
-// Lets a build without the backend drop all but the fall back to the CPU.
-#ifdef LISSOM_NO_GPU
-inline constexpr bool kHasGpu = false;
-#else
-inline constexpr bool kHasGpu = true;
-#endif
 
 // Shared with the interpreters, because some clients delete the delegate first.
 class GpuDelegate {

@@ -1,5 +1,6 @@
 #include "lissom/host/gpu_session.h"
 
+#include "backends/gles/has_gpu.h"
 #include "lissom/backends/gles/context.h"
 
 namespace lissom {
@@ -7,9 +8,9 @@ namespace lissom {
 Status GpuSession::Open() {
   if (options_.use == GpuUse::kOff) return OkStatus();
   // The thread may have no context, or one that has nothing to do with these models.
-  static_cast<void>(FollowThread());
+  if (kHasGpu) static_cast<void>(FollowThread());
   const Result<std::shared_ptr<gles::Context>> context = OpenGpu(options_);
-  if (!context.ok()) return FallBack(context.status());
+  if (!kHasGpu || !context.ok()) return FallBack(context.status());
   options_.context = *context;
   return OkStatus();
 }

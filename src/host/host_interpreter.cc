@@ -1,11 +1,12 @@
 #include "lissom/host/host_interpreter.h"
 
+#include "backends/gles/has_gpu.h"
 #include "lissom/backends/cpu_backend.h"
 
 namespace lissom {
 
 bool host_internal::GpuSlot::Supports(const Subgraph& graph, int node) {
-  return backend != nullptr && backend->Supports(graph, node);
+  return kHasGpu && backend != nullptr && backend->Supports(graph, node);
 }
 
 Result<BackendKernel*> host_internal::GpuSlot::Compile(Subgraph& graph,
@@ -65,7 +66,7 @@ Status HostInterpreter::SetThreads(int threads) {
 }
 
 const Status& HostInterpreter::gpu_status() const {
-  return gpu() != nullptr ? gpu()->compile_status() : gpu_slot.status;
+  return kHasGpu && gpu() != nullptr ? gpu()->compile_status() : gpu_slot.status;
 }
 
 Status HostInterpreter::SetGpu(const GpuOptions& options, Precision precision) {
@@ -74,9 +75,9 @@ Status HostInterpreter::SetGpu(const GpuOptions& options, Precision precision) {
     Result<std::unique_ptr<GpuBackend>> backend = GpuBackend::Create(options, precision);
     if (options.use == GpuUse::kRequired) LISSOM_TRY(backend.status());
     chosen.status = backend.status();
-    if (backend.ok()) chosen.backend = *std::move(backend);
+    if (kHasGpu && backend.ok()) chosen.backend = *std::move(backend);
   }
-  if (chosen.backend != gpu_slot.backend) {
+  if (kHasGpu && chosen.backend != gpu_slot.backend) {
     for (int index = 0; index < subgraph_count(); ++index) subgraph(index).Invalidate();
   }
   gpu_slot = std::move(chosen);
