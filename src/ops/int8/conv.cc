@@ -104,10 +104,10 @@ LISSOM_HOT void ConvRows(const ConvLayer& layer, const int8_t* input, int32_t fi
          left -= kTilePixels, output += kTilePixels * layer.output_channels) {
       const int32_t top = y * window.y.stride - window.y.padding;
       const int32_t column = x * window.x.stride - window.x.padding;
-      const bool is_inside = x + kTilePixels <= window.x.output && top >= 0 &&
-                             top <= band.last_top && column >= 0 &&
-                             column + (kTilePixels - 1) * window.x.stride <= band.last_left;
-      if (is_flat || (is_inside && band.x_step == band.channels)) {
+      if (is_flat ||
+          (x + kTilePixels <= window.x.output && top >= 0 && top <= band.last_top && column >= 0 &&
+           column + (kTilePixels - 1) * window.x.stride <= band.last_left &&
+           band.x_step == band.channels)) {
         tile.Fill(input + (top - first_input_row) * band.row_size + column * band.channels,
                   pixel_step, line, band.y_step);
         for (x += kTilePixels; x >= window.x.output; x -= window.x.output) ++y;

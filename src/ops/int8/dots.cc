@@ -6,6 +6,13 @@
 namespace lissom::ops::int8 {
 namespace {
 
+// With the eight registers of Cortex-M0, one row at a time is faster than four.
+#if defined(__thumb__) && !defined(__thumb2__)
+constexpr bool kHasFewRegisters = true;
+#else
+constexpr bool kHasFewRegisters = false;
+#endif
+
 // How many of `depth` terms are added a word at a time.
 LISSOM_INLINE int32_t InWords(int32_t depth) { return LISSOM_DSP ? depth & ~3 : 0; }
 
@@ -38,9 +45,9 @@ LISSOM_HOT void AddBytesByFourRows(const int8_t* inputs, int32_t zero_point, con
 
 LISSOM_HOT uint32_t Dot(const int8_t* inputs, int32_t zero_point, const int8_t* weights,
                         int32_t depth) {
+#if LISSOM_DSP
   const int8_t* const end = inputs + depth;
   int32_t words = 0;
-#if LISSOM_DSP
   if (const int8_t* const words_end = inputs + InWords(depth); inputs != words_end) {
     const int32_t offset = OffsetPair(zero_point);
     do {
@@ -52,16 +59,20 @@ LISSOM_HOT uint32_t Dot(const int8_t* inputs, int32_t zero_point, const int8_t* 
       weights += 4;
     } while (inputs != words_end);
   }
-#endif
   auto sum = static_cast<uint32_t>(words);
   while (inputs != end) sum += (*inputs++ - zero_point) * *weights++;
+#else
+  uint32_t sum = 0;
+  // Counting down to zero needs no comparison.
+  for (int32_t i = depth - 1; i >= 0; --i) sum += (inputs[i] - zero_point) * weights[i];
+#endif
   return sum;
 }
 
 void AddDots(const int8_t* inputs, int32_t zero_point, const int8_t* weights, int32_t step,
              int32_t depth, int32_t rows, uint32_t* sums) {
   const int32_t words = InWords(depth);
-  int32_t row = rows & -4;
+  int32_t row = kHasFewRegisters ? 0 : rows & -4;
 #if LISSOM_DSP
   if (row != 0 && words != 0) {
     Word* const first = reinterpret_cast<Word*>(sums);

@@ -18,7 +18,7 @@
 
 // Marks a function that holds an inner loop. When GCC builds for size it does not give registers to
 // inner loops first, which costs a fifth of their speed.
-#if LISSOM_DSP && !defined(__clang__) && defined(__OPTIMIZE_SIZE__)
+#if defined(__arm__) && !defined(__clang__) && defined(__OPTIMIZE_SIZE__)
 #define LISSOM_HOT [[gnu::noinline, gnu::optimize("O2")]]
 #else
 #define LISSOM_HOT [[gnu::noinline]]
