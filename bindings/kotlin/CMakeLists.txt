@@ -1,0 +1,2 @@
+# liblissom_jni. Maven builds the Kotlin side from pom.xml.
+add_subdirectory(jni)

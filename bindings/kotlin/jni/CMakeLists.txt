@@ -1,0 +1,30 @@
+include(LissomSharedLibrary)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(lissom_jni SHARED ${sources})
+lissom_configure(lissom_jni)
+target_include_directories(lissom_jni PRIVATE ..)
+target_compile_options(lissom_jni PRIVATE $<$<CONFIG:Release>:-Os>)
+target_link_libraries(lissom_jni PRIVATE lissom::tasks Threads::Threads)
+lissom_link_c_library(lissom_jni)
+
+if(TARGET lissom::calculators)
+  file(GLOB graph_sources CONFIGURE_DEPENDS graph/*.cc)
+  target_sources(lissom_jni PRIVATE ${graph_sources})
+  target_link_libraries(lissom_jni PRIVATE lissom::calculators)
+endif()
+
+# The NDK has its own jni.h. FindJNI would also insist on AWT, which a headless JDK lacks.
+if(NOT ANDROID)
+  find_package(Java REQUIRED COMPONENTS Development)
+  file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
+  cmake_path(SET jdk_headers NORMALIZE ${javac}/../../include)
+  string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+  target_include_directories(lissom_jni SYSTEM PRIVATE ${jdk_headers} ${jdk_headers}/${system})
+endif()
+
+if(LISSOM_MOBILE)
+  lissom_ship(lissom_jni)
+else()
+  install(TARGETS lissom_jni)
+endif()
