@@ -30,7 +30,7 @@ build: models
 
 # The current MediaPipe, the peer for .task bundles, cannot share an environment with 0.10.21.
 setup: models venv
-	@$(call packages,graph gpu python mobile)
+	@$(call packages,graph gpu python kotlin mobile)
 	@PYTHON="$(PYTHON)" scripts/make_venv.sh "$(VENV)-mediapipe" bench/requirements-mediapipe.txt
 
 models:
@@ -48,7 +48,7 @@ demo: models
 	"$(BUILD)/bin/lissom" face "$(MODELS)/grace_hopper.jpg" --out demo.png
 
 build-tests: setup
-	@$(call configure,-DLISSOM_BUILD_GRAPH=ON -DLISSOM_BUILD_TESTS=ON \
+	@$(call configure,-DLISSOM_BUILD_GRAPH=ON -DLISSOM_BUILD_TESTS=ON -DLISSOM_BUILD_JNI=ON \
 	  -DLISSOM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python")
 	$(compile)
 
@@ -67,6 +67,7 @@ install: build
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 android ios: models venv
+	@$(call packages,$(if $(filter android,$@),kotlin))
 	"$(VENV)/bin/python" packaging/package.py $@ $(ARGS)
 
 # clang-tidy needs the generated headers, so this builds first.
@@ -76,13 +77,15 @@ lint: build-tests
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/mypy"
+	scripts/lint_mobile.sh
 	run-clang-tidy-22 -p "$(BUILD)" -j $(JOBS) -quiet '^(?!.*/(_deps/|[^/]*\.pb\.cc$$))'
 
 format: venv
-	@$(call packages,lint)
+	@$(call packages,lint kotlin)
 	$(cxx_files) | xargs -0 clang-format-22 -i
 	"$(VENV)/bin/ruff" check --select I --fix
 	"$(VENV)/bin/ruff" format
+	scripts/lint_mobile.sh format
 
 # Keeps the models and the Python environment. `rm -r build` removes those too.
 clean:

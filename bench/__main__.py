@@ -7,20 +7,39 @@ import argparse
 import importlib.metadata
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from bench.arithmetic import fma_peak
 from bench.chart import draw_chart
 from bench.face_graph import show_face_graph
+from bench.face_task import show_face_task
 from bench.graph_overhead import show_graph_overhead
+from bench.kotlin import show_kotlin
 from bench.model_tables import show_models
 from bench.models import measure
 from bench.paths import CORPUS, LIBRARIES, MODELS
 from bench.pipeline import show_pipeline
 from bench.process import in_new_process, separate_cores
+from bench.python import show_python
 from bench.report import Report
 
 QUICK = ["face_landmark", "face_detection_short_range", "pipeline"]
+
+
+def show_graph(report: Report, seconds: float) -> None:
+    show_graph_overhead(report)
+    show_face_graph(report, seconds)
+
+
+SUITES: dict[str, Callable[[Report, float], None]] = {
+    "pipeline": show_pipeline,
+    "task": partial(show_face_task, parts=["speed", "crowds"]),
+    "graph": show_graph,
+    "python": show_python,
+    "kotlin": show_kotlin,
+}
 
 
 def describe_machine(peak: float) -> str:
@@ -41,12 +60,10 @@ def main() -> int:
         "names",
         nargs="*",
         default=QUICK,
-        help="parts of models' names, .tflite files, 'pipeline' or 'graph' "
+        help=f"parts of models' names, .tflite files, or the suites {', '.join(SUITES)} "
         f"(default: {' '.join(QUICK)})",
     )
-    parser.add_argument(
-        "--all", action="store_true", help="every model, the pipeline and the graph"
-    )
+    parser.add_argument("--all", action="store_true", help="every model and suite")
     parser.add_argument(
         "--threads",
         type=int,
@@ -69,7 +86,7 @@ def main() -> int:
 
     known = [path for folder in (MODELS, CORPUS / "models") for path in folder.glob("*.tflite")]
     models = set(known if options.all else [])
-    for name in set(options.names) - {"pipeline", "graph"}:
+    for name in set(options.names) - SUITES.keys():
         matches = [Path(name)] if Path(name).is_file() else [m for m in known if name in m.name]
         if not matches:
             parser.error(f"no model's name contains {name!r}")
@@ -84,11 +101,9 @@ def main() -> int:
         if result := measure(model, options.threads or [1, 2][:cores], options.seconds, report):
             results.append(result)
     show_models(report, results, peak)
-    if options.all or "pipeline" in options.names:
-        show_pipeline(report, options.seconds)
-    if options.all or "graph" in options.names:
-        show_graph_overhead(report)
-        show_face_graph(report, options.seconds)
+    for name, show in SUITES.items():
+        if options.all or name in options.names:
+            show(report, options.seconds)
     if options.markdown:
         options.markdown.write_text(report.markdown)
     if options.chart:
