@@ -83,11 +83,8 @@ TEST_F(Gpu, ModelsAgreeWithTheCpu) {
     SCOPED_TRACE(path);
     const Result<ModelFile> file = ModelFile::Open(path);
     ASSERT_OK(file);
-    // On noise these masks magnify rounding: the pose mask differs by 7e-4 between the CPU backend
-    // and the portable ops, and the selfie mask follows means that the CPU sums less exactly.
-    const bool has_mask =
-        path.find("/selfie_") != std::string::npos || path.ends_with("pose_landmark_full.tflite");
-    ExpectAgrees(*file, RunOnCpu(*file, false), Precision::kFull, has_mask ? 2e-3F : 1e-4F);
+    constexpr Range kPixels = {0, 1};
+    ExpectAgrees(*file, RunOnCpu(*file, false, kPixels), Precision::kFull, 1e-4F, 0, kPixels);
   }
 }
 

@@ -41,11 +41,12 @@ ModelFile SmallModel() {
   return FileOf(g.graph, {second, third});
 }
 
-void FillInputs(Interpreter& interpreter) {
+void FillInputs(Interpreter& interpreter, Range range) {
   std::minstd_rand random(1);
   for (int index = 0; index < interpreter.input_count(); ++index) {
     for (float& value : interpreter.input(index).values<float>()) {
-      value = static_cast<float>(random() % 4001) / 1000 - 2;
+      value =
+          static_cast<float>(random() % 4001) / (4000 / (range.most - range.least)) + range.least;
     }
   }
 }
@@ -59,11 +60,11 @@ Outputs OutputsOf(Interpreter& interpreter) {
   return outputs;
 }
 
-Outputs RunOnCpu(const ModelFile& file, bool portable) {
+Outputs RunOnCpu(const ModelFile& file, bool portable, Range range) {
   const auto interpreter = HostInterpreter::Create(file, {.use_cpu_backend = !portable});
   EXPECT_OK(interpreter);
   if (!interpreter.ok()) return {};
-  FillInputs(**interpreter);
+  FillInputs(**interpreter, range);
   EXPECT_OK((*interpreter)->Invoke());
   return OutputsOf(**interpreter);
 }
@@ -129,7 +130,7 @@ std::vector<std::string> Gpu::CacheFiles() const {
 }
 
 GpuPlan Gpu::ExpectAgrees(const ModelFile& file, const Outputs& expected, Precision precision,
-                          float tolerance, int cpu_nodes) const {
+                          float tolerance, int cpu_nodes, Range range) const {
   const auto created = HostInterpreter::Create(file, OnGpu(precision));
   EXPECT_OK(created);
   if (!created.ok()) return {};
@@ -140,7 +141,7 @@ GpuPlan Gpu::ExpectAgrees(const ModelFile& file, const Outputs& expected, Precis
   const auto runs = [&](int node) { return graph.node(node).timing != NodeTiming::kFolded; };
   EXPECT_EQ(std::ranges::count_if(graph.execution_order(), runs) - plan.nodes, cpu_nodes);
 
-  FillInputs(interpreter);
+  FillInputs(interpreter, range);
   EXPECT_OK(interpreter.Invoke());
   ExpectClose(OutputsOf(interpreter), expected, tolerance);
   EXPECT_EQ(gles::Scope::Enter(*context)->gl().GetError(), 0U);

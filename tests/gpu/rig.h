@@ -20,10 +20,14 @@ ModelFile FileOf(GraphSpec graph, Tensors outputs);
 // A convolution block with one input and two outputs, which runs in three dispatches.
 ModelFile SmallModel();
 
-// The same seeded values in [-2, 2] on every call.
-void FillInputs(Interpreter& interpreter);
+// Of seeded inputs, which are the same on every call.
+struct Range {
+  float least = -2;
+  float most = 2;
+};
+void FillInputs(Interpreter& interpreter, Range range = {});
 Outputs OutputsOf(Interpreter& interpreter);
-Outputs RunOnCpu(const ModelFile& file, bool portable = true);
+Outputs RunOnCpu(const ModelFile& file, bool portable = true, Range range = {});
 // `tolerance` is a share of each output's largest value.
 void ExpectClose(const Outputs& actual, const Outputs& expected, float tolerance = 1e-5F);
 
@@ -42,7 +46,7 @@ class Gpu : public ::testing::Test {
 
   // Also checks that the GPU took all but `cpu_nodes` nodes.
   GpuPlan ExpectAgrees(const ModelFile& file, const Outputs& expected, Precision precision,
-                       float tolerance, int cpu_nodes = 0) const;
+                       float tolerance, int cpu_nodes = 0, Range range = {}) const;
   GpuPlan ExpectAgrees(const RandomGraph& g, Tensors outputs, int cpu_nodes = 0) const;
 
   // Every third graph is run at fast precision.

@@ -39,6 +39,7 @@ const NodeFamily* FindNodeFamily([[maybe_unused]] BuiltinOp code) {
   LISSOM_FAMILY(kGather, kGatherFamily)
   LISSOM_FAMILY(kUnidirectionalSequenceLstm, kLstmFamily)
   LISSOM_FAMILY(kMean, kMeanFamily)
+  LISSOM_FAMILY(kConcatenation, kMoveFamily)
   LISSOM_FAMILY(kPack, kMoveFamily)
   LISSOM_FAMILY(kSlice, kMoveFamily)
   LISSOM_FAMILY(kSplit, kMoveFamily)
@@ -48,10 +49,6 @@ const NodeFamily* FindNodeFamily([[maybe_unused]] BuiltinOp code) {
   LISSOM_FAMILY(kTranspose, kTransposeFamily)
   LISSOM_FAMILY(kAssignVariable, kVariableFamily)
   LISSOM_FAMILY(kReadVariable, kVariableFamily)
-  // Alone, as in image models, it gains too little to be worth the code.
-  if constexpr (IsLinked("kStridedSlice") || IsLinked("kSlice")) {
-    LISSOM_FAMILY(kConcatenation, kMoveFamily)
-  }
 #undef LISSOM_FAMILY
   return nullptr;
 }
