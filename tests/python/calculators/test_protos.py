@@ -21,6 +21,8 @@ EXTRA = {
     "ConstantSidePacket.float_vector_value",
     "ConstantSidePacket.int_vector_value",
     "IrisToRenderDataCalculatorOptions",
+    # Lissom's own node.
+    "FaceLandmarkerCalculatorOptions",
     # TfLiteInferenceCalculator shares InferenceCalculator's fuller delegate messages.
     "Gpu.cache_writing_behavior",
     "Gpu.model_token",
