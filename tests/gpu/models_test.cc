@@ -11,6 +11,8 @@ namespace {
 
 constexpr const char* kAttention = "face_landmark_with_attention.tflite";
 
+constexpr Range kPixels = {0, 1};
+
 std::vector<std::string> ModelPaths() {
   std::vector<std::string> paths;
   for (const char* name :
@@ -80,10 +82,10 @@ TEST_F(Gpu, ModelsAgreeWithTheCpu) {
   const bool all = std::getenv("LISSOM_TEST_ALL") != nullptr;
   for (const std::string& path : ModelPaths()) {
     if (!all && !path.ends_with("short_range.tflite") && !path.ends_with("recrop.tflite")) continue;
+    if (path.ends_with("pose_landmark_full.tflite")) continue;  // See tests/python/gpu.
     SCOPED_TRACE(path);
     const Result<ModelFile> file = ModelFile::Open(path);
     ASSERT_OK(file);
-    constexpr Range kPixels = {0, 1};
     ExpectAgrees(*file, RunOnCpu(*file, false, kPixels), Precision::kFull, 1e-4F, 0, kPixels);
   }
 }

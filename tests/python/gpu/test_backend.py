@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from PIL import Image
 from support.command import landmark_error, lissom, refusal, sample_photo
 from support.models import build_model, feed, one_op
@@ -126,3 +126,24 @@ def test_the_bundles_models_run_whole_and_match_litert(name):
         expected = peer.get_tensor(output["index"])
         np.testing.assert_allclose(actual, expected, atol=1e-4 * max(1, np.abs(expected).max()))
     assert re.search(r"nodes on the GPU (\d+) of \1\n", bench(model))
+
+
+@long_sweep
+def test_the_pose_model_is_as_near_litert_as_its_own_other_kernels():
+    """Its mask magnifies rounding, and LiteRT's two sets of kernels differ there by over 1e-4."""
+    model = MODELS / "pose_landmark_full.tflite"
+    array = np.float32(sample_photo().resize((256, 256)))[np.newaxis] / 255
+
+    def litert(kernels):
+        peer = Interpreter(str(model), experimental_op_resolver_type=kernels)
+        peer.allocate_tensors()
+        peer.set_tensor(peer.get_input_details()[0]["index"], array)
+        peer.invoke()
+        return [peer.get_tensor(output["index"]) for output in peer.get_output_details()]
+
+    others = litert(OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+    for actual, expected, other in zip(
+        run(model, array, *GPU), litert(OpResolverType.AUTO), others, strict=True
+    ):
+        limit = max(1e-4 * max(1, np.abs(expected).max()), np.abs(other - expected).max())
+        np.testing.assert_allclose(actual, expected, atol=limit, rtol=0)
