@@ -160,9 +160,12 @@ std::unique_ptr<Numerics> FastNumerics(const Builder& builder, const Operation& 
   const auto& [y, x] = operation.window;
   const int32_t inputs = operation.input_shape.channels;
   const int64_t depth = int64_t{inputs} * y.taps * x.taps;
-  if (!vectors.fast_product || operation.groups != 1 || depth > kMaxDepth ||
-      !(IsPointwise(operation) ? inputs >= vectors.lanes && inputs % 2 == 0
-                               : HasPlainRows(operation, input, band_rows, vectors.lanes))) {
+  // Windows are mostly in first layers, where fp16 sums would move the results too far.
+  const bool has_plain_input = IsPointwise(operation)
+                                   ? inputs >= vectors.lanes && inputs % 2 == 0
+                                   : vectors.fast_product == Product::kInt16Pairs &&
+                                         HasPlainRows(operation, input, band_rows, vectors.lanes);
+  if (!vectors.fast_product || operation.groups != 1 || depth > kMaxDepth || !has_plain_input) {
     return nullptr;
   }
   // Measured costs in float multiply-adds: of a product, and of converting an input or an output.
