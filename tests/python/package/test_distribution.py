@@ -81,7 +81,9 @@ def offline_and_traced(log):
     return prefix if works else []
 
 
-def test_ray_spreads_a_folder_of_videos(python, portrait, tmp_path):
+def test_ray_spreads_a_folder_of_videos(python, portrait, tmp_path, monkeypatch):
+    # Ray lowers its workers' priority, which starves them beside a build.
+    monkeypatch.setenv("RAY_worker_niceness", "0")
     pytest.importorskip("cv2")
     parquet = pytest.importorskip("pyarrow.parquet")
     videos = tmp_path / "my videos"
