@@ -8,7 +8,20 @@ find_program(CMAKE_STRIP llvm-strip-19 REQUIRED)
 # CMake and ccache want a compiler that is one word.
 function(zig_compiler language command flags)
   set(script ${CMAKE_BINARY_DIR}/zig/${command})
-  file(CONFIGURE OUTPUT ${script} CONTENT "#!/bin/sh\nexec '${ZIG}' ${command} ${flags} -g0 \"$@\"\n" @ONLY)
+  file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [=[#!/bin/sh
+# Zig knows most linker options only after -Wl, and lacks -Bsymbolic-functions.
+prefix=
+for word; do
+  shift
+  case $word in
+    -Xlinker) prefix=-Wl, && continue ;;
+    -Bsymbolic-functions) word=-Bsymbolic ;;
+  esac
+  set -- "$@" "$prefix$word"
+  prefix=
+done
+exec '@ZIG@' @command@ @flags@ -g0 "$@"
+]=])
   file(CHMOD ${script} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   set(CMAKE_${language}_COMPILER ${script} PARENT_SCOPE)
 endfunction()
