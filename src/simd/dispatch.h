@@ -16,6 +16,9 @@
 
 #include "simd/targets.h"
 
+// Highway's assertions would call its compiled library.
+#define HWY_IS_DEBUG_BUILD 0
+
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_EMU128 | HWY_SCALAR))
 #define HWY_COMPILE_ALL_ATTAINABLE
