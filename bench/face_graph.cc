@@ -55,7 +55,8 @@ double Median(std::vector<double> values) {
 }
 
 absl::Status UseLandmarker(Contender& contender) {
-  MP_ASSIGN_OR_RETURN(const std::shared_ptr<FaceLandmarker> landmarker, FaceLandmarker::Create());
+  MP_ASSIGN_OR_RETURN(const std::shared_ptr<FaceLandmarker> landmarker,
+                      FaceLandmarker::Create({.smoothing = false}));
   contender.process = [landmarker, &contender](const Packet& frame) -> absl::Status {
     MP_ASSIGN_OR_RETURN(const auto faces, landmarker->Process(frame.Get<ImageFrame>().view()));
     RET_CHECK_EQ(faces.size(), 1);
