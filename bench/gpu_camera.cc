@@ -34,6 +34,7 @@ struct Path {
   std::shared_ptr<gles::Context> context;
   std::unique_ptr<FaceLandmarker> landmarker;
   gles::Counters at_start;
+  gles::Counters at_end;
   std::vector<double> milliseconds;
   std::vector<double> last_points;  // x and y.
 };
@@ -84,11 +85,11 @@ void PrintList(const char* key, const std::vector<double>& values) {
 void Print(const Path& path) {
   std::printf(R"({"path": "%s", "uses_gl": %d)", path.name,
               path.takes_texture || path.use != GpuUse::kOff);
-  const gles::Counters now = path.context->counters();
   for (const auto& [key, field] : {std::pair("dispatches", &gles::Counters::dispatches),
                                    std::pair("uploaded", &gles::Counters::uploaded_bytes),
                                    std::pair("downloaded", &gles::Counters::downloaded_bytes)}) {
-    std::printf(R"(, "%s": %.0f)", key, static_cast<double>(now.*field - path.at_start.*field));
+    std::printf(R"(, "%s": %.0f)", key,
+                static_cast<double>(path.at_end.*field - path.at_start.*field));
   }
   PrintList("milliseconds", path.milliseconds);
   PrintList("points", path.last_points);
@@ -123,6 +124,15 @@ Status Run(PixelFormat format, vision::Size size, int count, Precision precision
         LISSOM_TRY(Track(path, frames[index % frames.size()]));
       }
     }
+  }
+
+  // Tracking feeds each result into the next crop, so rounding grows over hundreds of frames. The
+  // paths are compared on one more frame, which each sees afresh.
+  for (Path& path : paths) {
+    path.at_end = path.context->counters();
+    path.landmarker->Reset();
+    LISSOM_TRY(Track(path, frames.back()));
+    path.milliseconds.pop_back();
   }
 
   const gles::Driver& driver = camera_context->driver();
