@@ -1,14 +1,12 @@
 """The Kotlin library beside C++ and LiteRT's Python API, on one core.
 
-Build with -DLISSOM_BUILD_JNI=ON, then run `python -m bench.kotlin`. Kotlin's times include asking
+Build with -DLISSOM_BUILD_JNI=ON, then run `python -m bench kotlin`. Kotlin's times include asking
 its process for each batch of calls, through a pipe.
 """
 
-import argparse
 import functools
 import itertools
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -104,16 +102,3 @@ def show_kotlin(report: Report, seconds: float) -> None:
             for name, t in calls.items()
         ],
     )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=2, help="spent on each figure")
-    report = Report()
-    show_kotlin(report, parser.parse_args().seconds)
-    if report.failures:
-        sys.exit("\n".join(report.failures))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,8 @@
 """The Python package beside C++, LiteRT's Python API and MediaPipe's FaceMesh, on one core.
 
-Build with -DLISSOM_BUILD_PYTHON=ON, then run `python -m bench.python`.
+Build with -DLISSOM_BUILD_PYTHON=ON, then run `python -m bench python`.
 """
 
-import argparse
 import ctypes
 import importlib
 import importlib.util
@@ -194,16 +193,3 @@ def show_python(report: Report, seconds: float) -> None:
         ["Tracked frame", "Lissom", "MediaPipe", "Difference"],
         rows,
     )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=2, help="spent on each figure")
-    report = Report()
-    show_python(report, parser.parse_args().seconds)
-    if report.failures:
-        sys.exit("\n".join(report.failures))
-
-
-if __name__ == "__main__":
-    main()
