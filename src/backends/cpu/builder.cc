@@ -143,19 +143,19 @@ void Builder::ReleaseConstants() {
 
 Status Builder::Evaluate(const Operation& operation, std::span<uint8_t> values,
                          std::span<uint8_t> results) {
-  const auto lend = [](Tensor& tensor, std::span<uint8_t> bytes) {
-    const Tensor original = tensor;
+  const auto over = [&](int32_t index, std::span<uint8_t> bytes) {
+    Tensor tensor = graph_.tensor(index);
     tensor.shape = {static_cast<int32_t>(bytes.size())};
     tensor.data = bytes.data();
     tensor.bytes = bytes.size();
-    return original;
+    return tensor;
   };
-  const Tensor input = lend(graph_.tensor(operation.input), values);
-  const Tensor output = lend(graph_.tensor(operation.output), results);
-  const Status status = graph_.RunPortable(operation.node);
-  graph_.tensor(operation.input) = input;
-  graph_.tensor(operation.output) = output;
-  return status;
+  Tensor tensors[] = {over(operation.input, values), over(operation.output, results)};
+  static constexpr int32_t kInput[] = {0};
+  static constexpr int32_t kOutput[] = {1};
+  RunContext context({tensors, kInput, kOutput}, /*scratch=*/nullptr, /*services=*/nullptr);
+  const Node& node = graph_.node(operation.node);
+  return node.op->run(node.params, context);
 }
 
 Result<void*> Builder::AllocateBytes(size_t bytes) {

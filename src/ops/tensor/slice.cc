@@ -1,5 +1,7 @@
 // SLICE and DYNAMIC_UPDATE_SLICE.
 
+#include "ops/tensor/slice.h"
+
 #include <algorithm>
 
 #include "ops/common/define.h"
@@ -41,13 +43,8 @@ struct Slice {
 
   static Status Run(const Params&, RunContext& context) {
     const Tensor& input = context.input(0);
-    const IndexValues begin(context.input(1));
-    const Shape& shape = context.output(0).shape;
-    StridedCopy copy(shape, input.shape, shape);
-    for (int axis = 0; axis < input.rank(); ++axis) {
-      LISSOM_TRY(CheckSpan(input.shape, axis, begin[axis], shape[axis]));
-      copy.from_offset += begin[axis] * StepOf(input.shape, axis);
-    }
+    StridedCopy copy;
+    LISSOM_TRY(PlanSlice(input.shape, context.input(1), context.output(0).shape, copy));
     return CopyToOutput(context, 0, input, copy);
   }
 };
@@ -86,6 +83,16 @@ struct DynamicUpdateSlice {
 };
 
 }  // namespace
+
+Status PlanSlice(const Shape& whole, const Tensor& begin, const Shape& size, StridedCopy& copy) {
+  const IndexValues first(begin);
+  copy = StridedCopy(size, whole, size);
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    LISSOM_TRY(CheckSpan(whole, axis, first[axis], size[axis]));
+    copy.from_offset += first[axis] * StepOf(whole, axis);
+  }
+  return OkStatus();
+}
 
 LISSOM_BUILTIN_OP(kSlice, Slice);
 LISSOM_BUILTIN_OP(kDynamicUpdateSlice, DynamicUpdateSlice);

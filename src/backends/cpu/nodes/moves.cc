@@ -5,8 +5,8 @@
 
 #include "backends/cpu/builder.h"
 #include "backends/cpu/nodes/node_backend.h"
-#include "ops/common/indexing.h"
 #include "ops/tensor/parts.h"
+#include "ops/tensor/slice.h"
 #include "ops/tensor/strided_slice.h"
 
 namespace lissom::cpu {
@@ -113,15 +113,9 @@ class Planner {
   }
 
   bool Slice() {
-    if (!IsKnown(1)) return false;
-    const Shape& shape = Input(0).shape;
-    ops::StridedCopy copy(Output().shape, shape, Output().shape);
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      const int64_t first = ops::IndexValues(Input(1))[axis];
-      if (first < 0 || first > shape[axis] - Output().shape[axis]) return false;
-      copy.from_offset += first * ops::StepOf(shape, axis);
-    }
-    return Add(Input(0), Output(), copy);
+    ops::StridedCopy copy;
+    return IsKnown(1) && ops::PlanSlice(Input(0).shape, Input(1), Output().shape, copy).ok() &&
+           Add(Input(0), Output(), copy);
   }
 
   const Subgraph& graph_;
