@@ -195,6 +195,24 @@ TEST(Cpu, FastPrecision) {
   });
 }
 
+// Equal inputs and equal weights give the largest sum that their scales allow.
+TEST(Cpu, FastPrecisionHasRoomForTheLargestSum) {
+  constexpr int32_t kDepth = 64;
+  for (const float size : {1e-24F, 1e-17F, 1.0F, 1e24F}) {
+    SCOPED_TRACE(size);
+    RandomGraph g(0, DataType::kFloat32);
+    g.precision = Precision::kFast;
+    const Tensors shape = {8, kDepth};
+    const auto filled = [&](int32_t rows, float value) {
+      return g.graph.AddConstant<float>({rows, kDepth}, std::vector(rows * size_t{kDepth}, value));
+    };
+    const int32_t threes = g.Node(BuiltinOp::kMaximum, {g.Input(shape), filled(1, 3)}, shape);
+    const int32_t input = g.Node(BuiltinOp::kMul, {threes, filled(1, size)}, shape);
+    g.ExpectBackendAgrees(
+        {g.Node(BuiltinOp::kFullyConnected, {input, filled(kDepth, 1 / size)}, shape)});
+  }
+}
+
 TEST(Cpu, FastPrecisionWithWindows) {
   ForSeeds(25, DataType::kFloat32, [](RandomGraph& g) {
     g.precision = Precision::kFast;

@@ -7,9 +7,10 @@
 namespace lissom::cpu {
 namespace {
 
-// Each output channel's weights have a scale, and so does each row of the output. The scales are
-// chosen so that no sum can overflow. Input channels often differ a hundredfold in size, with
-// weights to match, so each is first multiplied by the size of its weights, and they divided by it.
+// Each output channel's weights have a scale, and so does each row of the output. The scales limit
+// the Euclidean lengths of a sum's inputs and of its weights. No sum exceeds the product of the
+// two, so none can overflow. Input channels often differ a hundredfold in size, with weights to
+// match, so each is first multiplied by the size of its weights, and they divided by it.
 class Fast final : public Numerics {
  public:
   Fast(Product fast_product, const Operation& operation, int32_t band_rows)
@@ -17,20 +18,12 @@ class Fast final : public Numerics {
         is_pointwise_(IsPointwise(operation)),
         inputs_(operation.input_shape.channels),
         pixels_per_scale_(operation.is_matrix_product ? 1 : operation.input_shape.width),
-        chunks_have_one_scale_(band_rows == 1 && !operation.is_matrix_product) {
+        chunks_have_one_scale_(band_rows == 1 && !operation.is_matrix_product),
+        root_depth_(std::sqrt(static_cast<float>(inputs_ * window_.y.taps * window_.x.taps))) {
     product = fast_product;
     stores_from_tiles = true;
-    if (product == Product::kHalfPairs) {
-      input_limit_ = 128;
-      weight_total_ = 256;
-    } else {
-      // Inputs and weights share the sum's 31 bits. This split measured best on four vision models.
-      // Rounding adds up to a half to each weight.
-      const double depth = 1.0 * inputs_ * window_.y.taps * window_.x.taps;
-      const double inputs = std::min(std::floor(std::sqrt(0x1p32 / depth)), 32767.0);
-      input_limit_ = static_cast<float>(inputs);
-      weight_total_ = static_cast<float>(0.999 * 0x1p31 / inputs - 0.5 * depth);
-    }
+    // Just under the roots of 2^15 and 2^31. Rounding adds up to a half to each integer.
+    length_limit_ = product == Product::kHalfPairs ? 180 : 46300 - root_depth_ / 2;
   }
 
   Status Pack(Packer& packer) override {
@@ -60,15 +53,16 @@ class Fast final : public Numerics {
 
     std::vector<int16_t> narrowed(filter->elements());
     for (int32_t channel = 0; channel < packer.channels(); ++channel) {
-      float total = 0;
+      double squares = 0;
       float largest = kLeast;
       for_each_weight(channel, [&](ptrdiff_t input, ptrdiff_t at) {
         const float magnitude = std::fabs(weights[at]) / gains[input];
-        total += magnitude;
+        squares += double{magnitude} * magnitude;
         largest = std::max(largest, magnitude);
       });
-      if (!std::isfinite(total)) return Unsupported("the weights are not finite");
-      scales[channel] = std::max(total / weight_total_, largest / 32767);
+      const auto length = static_cast<float>(std::sqrt(squares));
+      if (!std::isfinite(length)) return Unsupported("the weights are not finite");
+      scales[channel] = ScaleFor(largest, length);
       for_each_weight(channel, [&](ptrdiff_t input, ptrdiff_t at) {
         narrowed[at] = Narrowed(weights[at] / gains[input] / scales[channel]);
       });
@@ -84,9 +78,9 @@ class Fast final : public Numerics {
     float reach = 0;
     for (int32_t tap = taps.begin; tap < taps.end; ++tap) {
       const float* row = job.input.Row<float>(y.Origin(job.rows.begin) + tap * y.dilation);
-      reach = kernels_.reach(WholeRow(row, window_.x.input), gains_, reach);
+      reach = kernels_.reach(WholeRow(row, window_.x.input), gains_, reach, nullptr);
     }
-    *scales = ScaleFor(reach);
+    *scales = {ScaleFor(reach, reach * root_depth_), 0};
   }
 
   void Stage(const Job& /*job*/, const Staging& staging) const override {
@@ -99,7 +93,12 @@ class Fast final : public Numerics {
       const ptrdiff_t offset = ptrdiff_t{first} * staging.stride;
       ChannelArgs pixels = {from + offset, staging.stride,
                             std::min(pixels_per_scale_, staging.pixels - first), inputs_};
-      const PixelScale scale = ScaleFor(kernels_.reach(pixels, gains_, 0));
+      float squares = 0;
+      const float reach = kernels_.reach(pixels, gains_, 0, &squares);
+      // Squares leave float's range long before the values do.
+      const bool is_in_range = squares > kLeast && std::isfinite(squares);
+      const float length = is_in_range ? std::sqrt(squares) : reach * root_depth_;
+      const PixelScale scale = {ScaleFor(reach, length), 0};
       pixels.factor = 1 / scale.scale;
       kernels_.narrow(pixels, gains_, to + offset);
       std::fill_n(staging.scales + first, chunks_have_one_scale_ ? 1 : pixels.pixels, scale);
@@ -123,7 +122,10 @@ class Fast final : public Numerics {
     if (product == Product::kHalfPairs) return static_cast<int16_t>(ToHalf(value).bits);
     return static_cast<int16_t>(static_cast<int32_t>(value + std::copysign(0.5F, value)));
   }
-  PixelScale ScaleFor(float reach) const { return {std::max(reach, kLeast) / input_limit_, 0}; }
+  // For values up to `largest` in magnitude. NaN there gives NaN.
+  float ScaleFor(float largest, float length) const {
+    return std::max(std::max(largest, kLeast) / INT16_MAX, length / length_limit_);
+  }
   ChannelArgs WholeRow(const float* row, int32_t pixels, float factor = 1) const {
     return {row, pixels * inputs_, 1, pixels * inputs_, factor};
   }
@@ -133,8 +135,8 @@ class Fast final : public Numerics {
   int32_t inputs_;
   int32_t pixels_per_scale_;
   bool chunks_have_one_scale_;
-  float input_limit_;   // The largest input, once scaled.
-  float weight_total_;  // The sum of a channel's weights' magnitudes, once scaled.
+  float root_depth_;    // Of the number of products in a sum.
+  float length_limit_;  // Once scaled.
   const float* gains_ = nullptr;
   const float* bias_ = nullptr;
   const float* scales_ = nullptr;

@@ -110,7 +110,7 @@ ops::Clamp<float> Range(const ChannelArgs& pixels) {
   return args.channels >= kLanes ? RangeOf<Wide>(args) : RangeOf<Single>(args);
 }
 
-float Reach(const ChannelArgs& args, const float* gains, float least) {
+float Reach(const ChannelArgs& args, const float* gains, float least, float* squares) {
   const Wide d;
   const hn::RebindToSigned<Wide> ints;
   const ptrdiff_t stride = args.input_stride;
@@ -118,6 +118,7 @@ float Reach(const ChannelArgs& args, const float* gains, float least) {
   const float* input = args.input;
   // As integers, magnitudes compare in one cycle, and NaN is the largest and so reaches the result.
   auto largest = hn::BitCast(ints, hn::Set(d, least));
+  auto sums = hn::Zero(d);
   LISSOM_FOR_VECTORS(channel, args.channels, kLanes) {
     auto bits = hn::Zero(ints);
     for (ptrdiff_t at = channel; at < size; at += stride) {
@@ -125,7 +126,9 @@ float Reach(const ChannelArgs& args, const float* gains, float least) {
     }
     const auto gained = hn::Mul(hn::BitCast(d, bits), hn::LoadU(d, gains + channel));
     largest = hn::Max(largest, hn::BitCast(ints, gained));
+    if (squares != nullptr) sums = hn::MulAdd(gained, gained, sums);
   }
+  if (squares != nullptr) *squares = hn::GetLane(hn::SumOfLanes(d, sums));
   return std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(ints, largest)));
 }
 

@@ -213,8 +213,9 @@ struct ChannelKernels {
   // The least and the greatest of all the pixels' values and zero.
   ops::Clamp<float> (*range)(const ChannelArgs&);
   // The next two see each channel times its gain, and need at least a vector of channels.
-  // The largest magnitude, or `least`. NaN counts as the largest.
-  float (*reach)(const ChannelArgs&, const float* gains, float least);
+  // The largest magnitude, or `least`. NaN counts as the largest. Unless it is null, `squares` gets
+  // at least the sum of the squares of each channel's largest magnitude.
+  float (*reach)(const ChannelArgs&, const float* gains, float least, float* squares);
   // Writes factor * value as VectorInfo::fast_product's operands, with the input's stride.
   void (*narrow)(const ChannelArgs&, const float* gains, int16_t* output);
 };
