@@ -6,6 +6,7 @@ from ai_edge_litert.interpreter import Interpreter
 from support.models import build_model, feed, one_op, out, with_signatures
 from support.paths import CORPUS, MODELS
 
+from bench.face_api import FaceLandmarker
 from bench.faces import mediapipe_points, read_rgb, to_yuv
 from bench.paths import PORTRAIT
 
@@ -40,6 +41,13 @@ def portrait_files():
     }
 
 
+def video_files():
+    """The C++ landmarker, with its defaults, on a window that slides down the portrait."""
+    rgb, landmarker = read_rgb(PORTRAIT), FaceLandmarker()
+    faces = [landmarker.process(rgb[top : top + 560])[0] for top in range(8)]
+    return {"sliding.landmarks": np.stack([face.landmarks for face in faces])}
+
+
 def mesh_files():
     peer = Interpreter(str(MODELS / "face_landmark.tflite"))
     peer.allocate_tensors()
@@ -57,7 +65,7 @@ def fixtures(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kotlin")
     for name, model in small_models().items():
         (folder / f"{name}.tflite").write_bytes(model)
-    for name, array in (portrait_files() | mesh_files()).items():
+    for name, array in (portrait_files() | video_files() | mesh_files()).items():
         (folder / name).write_bytes(array.tobytes())
     for target in (MODELS, CORPUS / "graphs", CORPUS / "models" / "face_landmarker.task"):
         (folder / target.name).symlink_to(target)

@@ -12,9 +12,9 @@ public data class FaceOptions(
     /** The One Euro filter, in video mode. */
     var smoothing: Boolean = true,
     /** For a still point. Lower gives less jitter. */
-    var smoothingMinCutoffHz: Float = 0.05f,
+    var smoothingMinCutoffHz: Float = 0.25f,
     /** Higher gives less lag. */
-    var smoothingBeta: Float = 80f,
+    var smoothingBeta: Float = 95f,
     var smoothingDerivativeCutoffHz: Float = 1f,
     /** Computed if it is on and its model is loaded. */
     var blendshapes: Boolean = true,

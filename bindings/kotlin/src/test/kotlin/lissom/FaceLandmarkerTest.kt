@@ -56,6 +56,17 @@ class FaceLandmarkerTest {
         assertEquals(0, it.process(Fixtures.portrait(), 0).single().id)
     }
 
+    @Test fun tracksAndSmoothsAsCppDoesByDefault() = FaceLandmarker().use { landmarker ->
+        val rgb = Fixtures.pixels("rgb")
+        val actual = (0 until 8).flatMap { top ->
+            rgb.position(3 * WIDTH * top)
+            landmarker.process(Frame(rgb, WIDTH, 560, PixelFormat.RGB)).single().landmarks.values.asList()
+        }
+        val expected = Fixtures.floats("sliding.landmarks").asList()
+        assertEquals(expected.size, actual.size)
+        assertEquals(0f, expected.zip(actual) { a, b -> abs(a - b) }.max(), 1e-5f)
+    }
+
     @Test fun looksWhereItIsTold() = forPhotos().use {
         assertEquals(emptyList(), it.process(Fixtures.portrait(), searchRegion = Region(0.1f, 0.9f, 0.1f, 0.1f)))
         val region = it.process(Fixtures.portrait()).single().nextRegion
