@@ -5,8 +5,11 @@ set -eu
 venv=$1
 requirements=${2:-$(dirname "$0")/requirements.txt}
 
-cmp -s "$requirements" "$venv/requirements.txt" && exit 0
+# The list, with those that it includes.
+wanted=$(cat "$requirements" && sed -n 's/^-r //p' "$requirements" |
+  (cd "$(dirname "$requirements")" && xargs cat))
+[ "$wanted" = "$(cat "$venv/requirements.txt" 2>/dev/null)" ] && exit 0
 echo "Installing Python packages into $venv" >&2
 [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$requirements"
-cp "$requirements" "$venv/requirements.txt"
+printf '%s\n' "$wanted" >"$venv/requirements.txt"
