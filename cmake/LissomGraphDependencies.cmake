@@ -71,6 +71,14 @@ else()
   lissom_add_fetched(protobuf)
   set_property(TARGET libprotobuf PROPERTY INTERFACE_SYSTEM_INCLUDE_DIRECTORIES
                $<BUILD_INTERFACE:${protobuf_SOURCE_DIR}/src>)
+  # On Android these link the system's `log`, which is also the name of one of Abseil's targets.
+  foreach(target libprotobuf libprotobuf-lite)
+    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+      get_property(libraries TARGET ${target} PROPERTY ${property})
+      list(TRANSFORM libraries REPLACE "^(log|[$]<LINK_ONLY:log>)$" -llog)
+      set_property(TARGET ${target} PROPERTY ${property} ${libraries})
+    endforeach()
+  endforeach()
   lissom_add_protoc(3.21.12 ${protobuf_SOURCE_DIR})
 endif()
 
