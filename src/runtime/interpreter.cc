@@ -27,6 +27,9 @@ Status Interpreter::Load(const Model& model, const Resolver& resolver,
 }
 
 Interpreter::~Interpreter() {
+  if constexpr (!kIsFirmware) {
+    for (Backend* backend : options_.backends) backend->Forget();
+  }
   if (other_graphs_ == nullptr) return;
   std::destroy_n(other_graphs_, subgraph_count_ - 1);
   allocator_.Free(other_graphs_, sizeof(Subgraph) * static_cast<size_t>(subgraph_count_ - 1));

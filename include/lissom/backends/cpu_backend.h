@@ -10,6 +10,7 @@ namespace lissom {
 namespace cpu {
 class NodeBackend;
 class ThreadPool;
+class WeightCache;
 }  // namespace cpu
 
 // Fused SIMD kernels, chosen for the processor at run time. Serves one interpreter, and must
@@ -28,10 +29,12 @@ class CpuBackend final : public Backend {
 
   bool Supports(const Subgraph& graph, int node) override;
   Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
+  void Forget() override;
 
  private:
   Precision precision_;
   std::unique_ptr<cpu::ThreadPool> pool_;
+  std::unique_ptr<cpu::WeightCache> weights_;
   std::unique_ptr<cpu::NodeBackend> node_backend_;
 };
 

@@ -52,6 +52,8 @@ class Backend {
   virtual bool Supports(const Subgraph& graph, int node) = 0;
   // Must not change the graph, beyond reading its constants. `partition` is valid for this call.
   virtual Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) = 0;
+  // The interpreter is being destroyed: gives back what was kept from its allocator.
+  virtual void Forget() {}
 
  protected:
   ~Backend() = default;

@@ -23,10 +23,11 @@ void MapPages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
 
 }  // namespace
 
-Builder::Builder(Subgraph& graph, Indices outputs, Precision precision)
+Builder::Builder(Subgraph& graph, Indices outputs, Precision precision, WeightCache& weights)
     : graph_(graph),
       vectors_(ActiveVectorInfo()),
       precision_(precision),
+      weights_(weights),
       outputs_(outputs.begin(), outputs.end()) {}
 
 int Builder::NewBuffer(DataType type, const ImageShape& shape, int32_t stride) {
@@ -162,7 +163,8 @@ Result<void*> Builder::AllocateBytes(size_t bytes) {
   Allocator& allocator = graph_.allocator();
   void* block = allocator.Allocate(bytes, allocator.tensor_alignment());
   if (block == nullptr) return OutOfMemory(bytes);
-  program_.blocks.emplace_back(block, Program::Release{&allocator, bytes});
+  (owner_ != nullptr ? *owner_ : program_.blocks)
+      .emplace_back(block, Program::Release{&allocator, bytes});
   MapPages(block, bytes);
   return std::memset(block, 0, bytes);
 }

@@ -16,7 +16,7 @@ using passes::Operation;
 // Converts between the graph's dense tensors and padded pixels as layers ask for them.
 class Builder {
  public:
-  Builder(Subgraph& graph, Indices outputs, Precision precision);
+  Builder(Subgraph& graph, Indices outputs, Precision precision, WeightCache& weights);
 
   const VectorInfo& vectors() const { return vectors_; }
   Precision precision() const { return precision_; }
@@ -67,6 +67,17 @@ class Builder {
     return std::span<T>(static_cast<T*>(block), count);
   }
 
+  // While one lives, Allocate gives memory that `blocks` owns in the program's place.
+  struct AllocationScope {
+    AllocationScope(Builder& its_builder, Program::Blocks& blocks) : builder(its_builder) {
+      builder.owner_ = &blocks;
+    }
+    AllocationScope(const AllocationScope&) = delete;
+    ~AllocationScope() { builder.owner_ = nullptr; }
+    Builder& builder;
+  };
+  CachedWeights* Cached(const Operation& operation) { return weights_.For(graph_, operation); }
+
   Program TakeProgram() { return std::move(program_); }
 
  private:
@@ -77,6 +88,8 @@ class Builder {
   Subgraph& graph_;
   VectorInfo vectors_;
   Precision precision_;
+  WeightCache& weights_;
+  Program::Blocks* owner_ = nullptr;
   std::unordered_set<int32_t> outputs_;
   std::unordered_set<int32_t> widened_;
   std::unordered_map<int32_t, std::vector<int>> forms_;  // The buffers that hold each tensor.

@@ -126,10 +126,13 @@ class Kernel final : public BackendKernel {
 CpuBackend::CpuBackend(Precision precision)
     : precision_(precision),
       pool_(std::make_unique<cpu::ThreadPool>()),
-      node_backend_(std::make_unique<cpu::NodeBackend>(*pool_)) {}
+      weights_(std::make_unique<cpu::WeightCache>()),
+      node_backend_(std::make_unique<cpu::NodeBackend>(*pool_, *weights_)) {}
 CpuBackend::~CpuBackend() = default;
 
 void CpuBackend::set_threads(int threads) { pool_->set_threads(threads); }
+
+void CpuBackend::Forget() { weights_->Clear(); }
 
 Backend& CpuBackend::node_backend() { return *node_backend_; }
 
@@ -145,7 +148,7 @@ Result<BackendKernel*> CpuBackend::Compile(Subgraph& graph, const Partition& par
   for (const int32_t node : partition.nodes) operations.push_back(*passes::Describe(graph, node));
   operations = passes::Fuse(graph, std::move(operations), partition.outputs);
   LISSOM_ASSIGN(cpu::Program program,
-                cpu::Lower(graph, std::move(operations), partition.outputs, precision_));
+                cpu::Lower(graph, std::move(operations), partition.outputs, precision_, *weights_));
   LISSOM_ASSIGN(cpu::Schedule schedule,
                 cpu::MakeSchedule(program, pool_->threads(), graph.allocator()));
   return new cpu::Kernel(graph, std::move(program), std::move(schedule), *pool_);

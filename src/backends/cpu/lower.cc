@@ -164,8 +164,8 @@ bool CanLower(const Subgraph& graph, const Operation& operation) {
 }
 
 Result<Program> Lower(Subgraph& graph, std::vector<Operation> operations, Indices outputs,
-                      Precision precision) {
-  Builder builder(graph, outputs, precision);
+                      Precision precision, WeightCache& weights) {
+  Builder builder(graph, outputs, precision, weights);
   ChooseWidenedTensors(builder, operations, outputs);
   for (Operation& operation : operations) {
     ReshapeForTiles(graph, operation);

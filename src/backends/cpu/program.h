@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "backends/cpu/layer.h"
+#include "backends/cpu/weight_cache.h"
 #include "lissom/base/precision.h"
 #include "lissom/runtime/subgraph.h"
 
 namespace lissom::cpu {
 
-// A partition as layers over buffers, in a valid order. Owns the packed weights.
+// A partition as layers over buffers, in a valid order. Owns the memory that they read.
 struct Program {
   struct Release {
     Allocator* allocator;
@@ -18,9 +19,11 @@ struct Program {
     void operator()(void* block) const { allocator->Free(block, bytes); }
   };
 
+  using Blocks = std::vector<std::unique_ptr<void, Release>>;
+
   std::vector<Buffer> buffers;
   std::vector<Layer> layers;
-  std::vector<std::unique_ptr<void, Release>> blocks;
+  Blocks blocks;
 
   // The buffer that holds an alias's bytes.
   int Storage(int buffer) const {
@@ -35,6 +38,6 @@ bool CanRunOnCpu(const Subgraph& graph, int node);
 bool CanLower(const Subgraph& graph, const passes::Operation& operation);
 
 Result<Program> Lower(Subgraph& graph, std::vector<passes::Operation> operations, Indices outputs,
-                      Precision precision);
+                      Precision precision, WeightCache& weights);
 
 }  // namespace lissom::cpu

@@ -24,6 +24,56 @@ Result<std::unique_ptr<Numerics>> ChooseNumerics(Builder& builder, const Operati
   return FloatNumerics(builder, operation);
 }
 
+CachedWeights::Layout LayoutOf(const Packer& packer, const Numerics& numerics,
+                               int32_t taps_per_segment) {
+  const Operation& operation = packer.operation();
+  const passes::FilterLayout& filter = operation.filter_layout;
+  return {static_cast<int32_t>(numerics.product),
+          numerics.output_bytes,
+          packer.has_row_panels,
+          taps_per_segment,
+          operation.window.y.taps,
+          operation.window.x.taps,
+          operation.groups,
+          operation.input_shape.channels,
+          packer.channels(),
+          filter.output_step,
+          filter.y_step,
+          filter.x_step,
+          operation.input,
+          operation.bias};
+}
+
+// Reuses the weights of an earlier preparation, if they are laid out as this one needs.
+Result<std::shared_ptr<const PackedWeights>> PackWeights(Builder& builder,
+                                                         const Operation& operation,
+                                                         const Buffer& input, int32_t band_rows,
+                                                         int32_t taps_per_segment,
+                                                         std::unique_ptr<Numerics> numerics) {
+  // A caller's numerics point into its program, and cannot outlive that.
+  CachedWeights* cached = numerics == nullptr ? builder.Cached(operation) : nullptr;
+  const auto packed = std::make_shared<PackedWeights>();
+  const Builder::AllocationScope scope(builder, packed->blocks);
+  if (numerics == nullptr) {
+    LISSOM_ASSIGN(numerics, ChooseNumerics(builder, operation, input, band_rows));
+  }
+  if (numerics->depends_on_image_size) cached = nullptr;
+  const VectorInfo& vectors = builder.vectors();
+  Packer packer(builder, operation, numerics->product,
+                numerics->stores_from_tiles ? vectors.granule : vectors.lanes, taps_per_segment);
+  const CachedWeights::Layout layout = LayoutOf(packer, *numerics, taps_per_segment);
+  if (cached != nullptr) {
+    if (auto earlier = cached->Find(layout)) return earlier;
+  }
+  LISSOM_TRY(numerics->Pack(packer));
+  packed->numerics = std::move(numerics);
+  packed->bytes = packer.weight_bytes;
+  packed->has_row_panels = packer.has_row_panels;
+  packed->panels = std::move(packer.panels);
+  if (cached != nullptr) cached->Offer(layout, packed);
+  return std::shared_ptr<const PackedWeights>(packed);
+}
+
 }  // namespace
 
 bool IsPointwise(const Operation& operation) {
@@ -36,43 +86,38 @@ bool IsPointwise(const Operation& operation) {
 Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, const Buffer& input,
                                   int32_t residual_channels, int32_t band_rows,
                                   std::unique_ptr<Numerics> numerics) {
-  if (numerics == nullptr) {
-    LISSOM_ASSIGN(numerics, ChooseNumerics(builder, operation, input, band_rows));
-  }
   const bool has_contiguous_taps = operation.groups == 1 && input.stride == input.shape.channels &&
                                    operation.window.x.dilation == 1;
   const int32_t taps_per_segment = has_contiguous_taps ? std::max(operation.window.x.taps, 1) : 1;
-  const VectorInfo& vectors = builder.vectors();
-  Packer packer(builder, operation, numerics->product,
-                numerics->stores_from_tiles ? vectors.granule : vectors.lanes, taps_per_segment);
-  LISSOM_TRY(numerics->Pack(packer));
-
   DenseConv conv;
-  LISSOM_ASSIGN(conv.slopes_, Slopes(builder, operation, packer.padded_channels()));
-  conv.weight_bytes_ = packer.weight_bytes;
+  LISSOM_ASSIGN(conv.weights_, PackWeights(builder, operation, input, band_rows, taps_per_segment,
+                                           std::move(numerics)));
+  conv.numerics_ = conv.weights_->numerics.get();
+  conv.panels_ = conv.weights_->panels;
+  const Panel& last = conv.panels_.back();
+  LISSOM_ASSIGN(conv.slopes_, Slopes(builder, operation, last.first_channel + last.channels));
   conv.window_ = operation.window;
   conv.is_pointwise_ = IsPointwise(operation);
-  conv.has_float_sums_ = ValuesPerWord(numerics->product) == 1;
+  conv.has_float_sums_ = ValuesPerWord(conv.numerics_->product) == 1;
   conv.input_stride_ = input.stride;
   conv.input_bytes_ = static_cast<int32_t>(BytesPerElement(input.type));
-  conv.output_bytes_ = numerics->output_bytes;
-  conv.staged_bytes_ = 4 / ValuesPerWord(numerics->product);
+  conv.output_bytes_ = conv.numerics_->output_bytes;
+  conv.staged_bytes_ = 4 / ValuesPerWord(conv.numerics_->product);
   conv.padded_channels_ = builder.Padded(operation.output_shape.channels);
   conv.residual_channels_ = residual_channels;
   conv.clamps_ = operation.clamps();
   conv.clamp_ = operation.clamp;
-  conv.numerics_ = std::move(numerics);
 
   conv.sums_offset_ = RoundUp(conv.LayOut(band_rows, taps_per_segment), kCacheLine);
   const size_t pixels = conv.has_float_sums_ ? 0 : conv.chunk_pixels_;
-  conv.corrections_offset_ = conv.sums_offset_ + sizeof(int32_t) * packer.widest() * pixels;
-  conv.scales_offset_ = conv.corrections_offset_ + sizeof(int32_t) * vectors.lanes * pixels;
+  conv.corrections_offset_ = conv.sums_offset_ + sizeof(int32_t) * WidestOf(conv.panels_) * pixels;
+  conv.scales_offset_ =
+      conv.corrections_offset_ + sizeof(int32_t) * builder.vectors().lanes * pixels;
   conv.scratch_bytes_ = conv.live_words_offset_ = conv.scales_offset_ + sizeof(PixelScale) * pixels;
-  if (packer.has_row_panels) {
+  if (conv.weights_->has_row_panels) {
     conv.list_live_words_ = SelectLiveWordKernel();
-    conv.scratch_bytes_ += sizeof(int32_t) * packer.panels[0].words;
+    conv.scratch_bytes_ += sizeof(int32_t) * conv.panels_[0].words;
   }
-  conv.panels_ = std::move(packer.panels);
   return conv;
 }
 

@@ -7,6 +7,15 @@
 
 namespace lissom::cpu {
 
+// Apart from the layer, so that a WeightCache can keep it.
+struct PackedWeights {
+  Program::Blocks blocks;
+  std::unique_ptr<const Numerics> numerics;
+  std::vector<Panel> panels;
+  size_t bytes = 0;
+  bool has_row_panels = false;
+};
+
 // A convolution in which each output channel reads many input channels.
 //
 // A float 1x1 convolution reads its input in place. Any other first copies the rows that it needs
@@ -24,7 +33,7 @@ class DenseConv {
   void Run(const Job& job) const;
 
   size_t scratch_bytes() const { return scratch_bytes_; }
-  size_t weight_bytes() const { return weight_bytes_; }
+  size_t weight_bytes() const { return weights_->bytes; }
   int32_t panel_count() const { return static_cast<int32_t>(panels_.size()); }
 
  private:
@@ -50,8 +59,10 @@ class DenseConv {
     return reinterpret_cast<PixelScale*>(job.scratch + scales_offset_);
   }
 
-  std::shared_ptr<const Numerics> numerics_;
-  std::vector<Panel> panels_;
+  std::shared_ptr<const PackedWeights> weights_;
+  // Both are those of `weights_`.
+  const Numerics* numerics_ = nullptr;
+  std::span<const Panel> panels_;
   LiveWordKernel list_live_words_ = nullptr;  // Only with row panels.
   ops::Window window_;
   bool is_pointwise_ = false;
@@ -80,7 +91,6 @@ class DenseConv {
   size_t scales_offset_ = 0;
   size_t live_words_offset_ = 0;
   size_t scratch_bytes_ = 0;
-  size_t weight_bytes_ = 0;
 };
 
 }  // namespace lissom::cpu

@@ -22,6 +22,7 @@ class Fast final : public Numerics {
         root_depth_(std::sqrt(static_cast<float>(inputs_ * window_.y.taps * window_.x.taps))) {
     product = fast_product;
     stores_from_tiles = true;
+    depends_on_image_size = !operation.is_matrix_product;
     // Just under the roots of 2^15 and 2^31. Rounding adds up to a half to each integer.
     length_limit_ = product == Product::kHalfPairs ? 180 : 46300 - root_depth_ / 2;
   }

@@ -49,6 +49,7 @@ class Numerics {
   Product product = Product::kFloat;
   bool stores_from_tiles =
       false;  // Otherwise panels are whole vectors, which a second pass finishes.
+  bool depends_on_image_size = false;    // If not, it can serve the layer after a resize.
   int32_t output_bytes = sizeof(float);  // Of one element.
   // A panel whose sums are added to those of every other.
   std::optional<Panel> correction;

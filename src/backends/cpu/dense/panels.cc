@@ -74,10 +74,12 @@ Packer::Packer(Builder& builder, const Operation& operation, Product product, in
   }
 }
 
-int32_t Packer::widest() const { return std::ranges::max(panels, {}, &Panel::channels).channels; }
+int32_t WidestOf(std::span<const Panel> panels) {
+  return std::ranges::max(panels, {}, &Panel::channels).channels;
+}
 
 Status Packer::StartSumsAtZero() {
-  LISSOM_ASSIGN(const auto zeros, builder_.Allocate<int32_t>(widest()));
+  LISSOM_ASSIGN(const auto zeros, builder_.Allocate<int32_t>(WidestOf(panels)));
   for (Panel& panel : panels) panel.bias = zeros.data();
   return OkStatus();
 }

@@ -27,6 +27,8 @@ constexpr int32_t ValuesPerWord(Product product) {
   return product == Product::kInt16Pairs || product == Product::kHalfPairs ? 2 : 1;
 }
 
+int32_t WidestOf(std::span<const Panel> panels);
+
 // Appends widths that cover `channels`, a multiple of the granule, with few slow narrow panels.
 void AppendPanelWidths(const VectorInfo& vectors, int32_t channels, std::vector<int32_t>& widths);
 
@@ -48,8 +50,6 @@ class Packer {
   int32_t channels() const { return operation_.output_shape.channels; }
   // Where the last panel ends.
   int32_t padded_channels() const { return panels.back().first_channel + panels.back().channels; }
-
-  int32_t widest() const;
 
   Panel Outline(int32_t first_channel, int32_t width) const;
   Status StartSumsAtZero();

@@ -31,10 +31,16 @@ Result<std::optional<int32_t>> CountIfSparse(Builder& builder, const Operation& 
       operation.groups != 1 || !IsWorthwhile(builder, operation, 0)) {
     return result;
   }
-  LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
-  int32_t non_zero = 0;
-  for (const float weight : filter->values<float>()) non_zero += weight != 0 ? 1 : 0;
-  if (IsWorthwhile(builder, operation, non_zero)) result = non_zero;
+  CachedWeights* const cached = builder.Cached(operation);
+  if (cached != nullptr) result = cached->non_zero_count;
+  if (!result) {
+    LISSOM_ASSIGN(const Tensor* filter, builder.Constant(operation.filter));
+    int32_t non_zero = 0;
+    for (const float weight : filter->values<float>()) non_zero += weight != 0 ? 1 : 0;
+    result = non_zero;
+    if (cached != nullptr) cached->non_zero_count = non_zero;
+  }
+  if (!IsWorthwhile(builder, operation, *result)) result.reset();
   return result;
 }
 

@@ -14,8 +14,8 @@ class Kernel final : public BackendKernel {
  public:
   Kernel(Subgraph& graph, ThreadPool& pool) : graph_(graph), pool_(pool) {}
 
-  Status Compile(const Partition& partition) {
-    Builder builder(graph_, {}, Precision::kFull);
+  Status Compile(const Partition& partition, WeightCache& weights) {
+    Builder builder(graph_, {}, Precision::kFull, weights);
     steps_.reserve(partition.nodes.size());
     for (const int32_t node : partition.nodes) {
       LISSOM_ASSIGN(NodeKernel kernel,
@@ -112,7 +112,7 @@ bool NodeBackend::Supports(const Subgraph& graph, int node) {
 
 Result<BackendKernel*> NodeBackend::Compile(Subgraph& graph, const Partition& partition) {
   auto kernel = std::make_unique<Kernel>(graph, pool_);
-  LISSOM_TRY(kernel->Compile(partition));
+  LISSOM_TRY(kernel->Compile(partition, weights_));
   return kernel.release();
 }
 

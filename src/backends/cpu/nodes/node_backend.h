@@ -10,16 +10,18 @@ namespace lissom::cpu {
 
 class Builder;
 class ThreadPool;
+class WeightCache;
 
 class NodeBackend final : public Backend {
  public:
-  explicit NodeBackend(ThreadPool& pool) : pool_(pool) {}
+  NodeBackend(ThreadPool& pool, WeightCache& weights) : pool_(pool), weights_(weights) {}
 
   bool Supports(const Subgraph& graph, int node) override;
   Result<BackendKernel*> Compile(Subgraph& graph, const Partition& partition) override;
 
  private:
   ThreadPool& pool_;
+  WeightCache& weights_;
 };
 
 struct NodeKernel {
