@@ -30,6 +30,7 @@ Call = Callable[[], object]
 SIZES = {"480p": (640, 480), "4K": (3840, 2160)}
 # A call that takes under a microsecond is timed in runs of this many.
 REPEATS = 200
+BATCHES = (1, 3, 8, 17)
 
 
 def _import(name: str) -> Any:
@@ -98,12 +99,12 @@ def _repeated(call: Call) -> Call:
     return run
 
 
-def tiny_network() -> bytes:
-    """Layers of 1, 16, 16 and 1 units, with the signature "run" from "x" to "y"."""
+def network(*widths: int) -> bytes:
+    """Fully connected layers, with the signature "run" from "x" to "y"."""
     models = _import("support.models")
     rng = np.random.default_rng(0)
-    graph, layer = models.Graph(), np.zeros((1, 1), np.float32)
-    for inputs, outputs in itertools.pairwise([1, 16, 16, 1]):
+    graph, layer = models.Graph(), np.zeros((1, widths[0]), np.float32)
+    for inputs, outputs in itertools.pairwise(widths):
         weights = rng.random((outputs, inputs), np.float32) / inputs
         bias = rng.random(outputs, np.float32)
         layer = graph.op(
@@ -112,6 +113,25 @@ def tiny_network() -> bytes:
             fused_activation_function=1,
         )
     return bytes(models.with_signatures(models.build_model(graph), run=(0, ["x"], ["y"])))
+
+
+def tiny_network() -> bytes:
+    return network(1, 16, 16, 1)
+
+
+def changing_batch(width: int, seconds: float) -> tuple[Times, float]:
+    """Microseconds for a call whose batch differs from the last, and the outputs' relative gap."""
+    model, rng = network(*[width] * 7), np.random.default_rng(0)
+    batches = [rng.random((rows, width), np.float32) for rows in BATCHES]
+
+    def calling(package: str) -> Callable[[], list[Any]]:
+        runner = _import(package).Interpreter(model_content=model).get_signature_runner()
+        return lambda: [runner(x=batch)["y"] for batch in batches]
+
+    calls = {"Lissom": calling("lissom"), "LiteRT": calling("ai_edge_litert.interpreter")}
+    ours, theirs = (np.concatenate(call()) for call in calls.values())
+    times = {who: 1e3 * ms / len(BATCHES) for who, ms in interleave(calls, seconds / 4).items()}
+    return times, float(np.abs(ours - theirs).max() / np.abs(theirs).max())
 
 
 def tiny_model(seconds: float) -> tuple[dict[str, Times], float]:
@@ -178,6 +198,18 @@ def show_python(report: Report, seconds: float) -> None:
         [name, number(t["Lissom"]), beside(t["LiteRT"], t["Lissom"])] for name, t in calls.items()
     ]
     report.table("Interpreter on a tiny model, microseconds", ["Call", "Lissom", "LiteRT"], rows)
+
+    rows = []
+    for width in 64, 256, 1024:
+        times, gap = in_new_process(changing_batch, width, seconds)
+        subject, ours = f"6 layers of {width} units", times["Lissom"]
+        report.check(subject, gap, 1e-5)
+        rows.append([subject, number(ours), beside(times["LiteRT"], ours)])
+    report.table(
+        f"A signature runner on batches of {BATCHES} in turn, microseconds a call",
+        ["Model", "Lissom", "LiteRT"],
+        rows,
+    )
 
     if not importlib.util.find_spec("mediapipe"):
         report.write("\nFaceMesh was not measured: mediapipe is not installed.")

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "arguments.h"
@@ -94,29 +95,39 @@ void Pack(std::span<const uint8_t> elements, Tensor& tensor) {
 nb::object ReadStrings(const Tensor& tensor) {
   Check(CheckStrings(tensor).WithContext("the string tensor has no value"));
   const Array array = NewArray(tensor.type, tensor.shape);
-  const nb::object flat = array.object().attr("reshape")(-1);
+  auto* const items = reinterpret_cast<PyObject**>(array.data());
   for (int32_t index = 0; index < tensor.elements(); ++index) {
     const std::string_view text = StringAt(tensor, index);
-    flat[nb::int_(index)] = nb::bytes(text.data(), text.size());
+    nb::steal(std::exchange(items[index], nb::bytes(text.data(), text.size()).release().ptr()));
   }
   return array.object();
 }
 
-void WriteStrings(TfLiteTensor& tensor, const Array& value) {
-  std::vector<nb::bytes> strings;
-  uint64_t characters = 0;
-  for (const nb::handle item : nb::object(value.object().attr("ravel")().attr("tolist")())) {
-    const nb::object text =
-        nb::isinstance<nb::str>(item) ? item.attr("encode")() : nb::borrow(item);
-    if (!nb::isinstance<nb::bytes>(text)) {
-      Raise(PyExc_ValueError, "Cannot set tensor: a string must be bytes or str, not {}",
-            nb::inst_name(item).c_str());
-    }
-    characters += strings.emplace_back(nb::borrow<nb::bytes>(text)).size();
+// Points into `item`.
+std::string_view BytesOrUtf8(nb::handle item) {
+  PyObject* const object = item.ptr();
+  if (PyBytes_Check(object)) {
+    return {PyBytes_AS_STRING(object), static_cast<size_t>(PyBytes_GET_SIZE(object))};
   }
+  if (!PyUnicode_Check(object)) {
+    Raise(PyExc_ValueError, "Cannot set tensor: a string must be bytes or str, not {}",
+          nb::inst_name(item).c_str());
+  }
+  Py_ssize_t size = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(object, &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<size_t>(size)};
+}
+
+void WriteStrings(TfLiteTensor& tensor, const Array& value) {
+  const auto items = nb::borrow<nb::list>(value.object().attr("ravel")().attr("tolist")());
+  std::vector<std::string_view> strings;
+  strings.reserve(items.size());
+  uint64_t characters = 0;
+  for (const nb::handle item : items) characters += strings.emplace_back(BytesOrUtf8(item)).size();
   std::vector<char> stored(Unwrap(StringTensorBytes(std::ssize(strings), characters)));
   StringWriter writer(stored.data(), static_cast<int32_t>(strings.size()));
-  for (const nb::bytes& text : strings) writer.Add({text.c_str(), text.size()});
+  for (const std::string_view text : strings) writer.Add(text);
   if (TfLiteTensorCopyFromBuffer(&tensor, stored.data(), stored.size()) != kTfLiteOk) {
     Raise(PyExc_ValueError, "Cannot set tensor: {}", LissomLastError());
   }

@@ -173,6 +173,21 @@ def test_draws_the_same_pixels(faces, portrait):
     np.testing.assert_array_equal(draw(OURS, portrait, faces[1]), draw(THEIRS, portrait, faces[1]))
 
 
+@pytest.mark.parametrize("shift", [0, 0.45, 2], ids=["inside", "half outside", "outside"])
+@pytest.mark.parametrize("thickness", [1, 5])
+def test_draws_the_same_lines_on_a_face_that_leaves_the_image(faces, portrait, shift, thickness):
+    face = copy.deepcopy(faces[0])
+    for point in face.landmark:
+        point.x += shift
+    images = [portrait.copy(), portrait.copy()]
+    for solutions, image in zip((OURS, THEIRS), images, strict=True):
+        utils, edges = solutions.drawing_utils, sorted(THEIRS.face_mesh.FACEMESH_CONTOURS)
+        spec = utils.DrawingSpec((9, 200, 9), thickness)
+        utils.draw_landmarks(image, as_message(face), edges, None, spec)
+    np.testing.assert_array_equal(*images)
+    assert (images[0] != portrait).any() == (shift < 1)
+
+
 @pytest.mark.parametrize("solutions", [OURS, THEIRS], ids=["lissom", "mediapipe"])
 def test_refuses_the_same_drawings(solutions, faces):
     draw_landmarks = solutions.drawing_utils.draw_landmarks

@@ -3,8 +3,10 @@
 import importlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import chain, groupby
+from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 # Blue, green and red, as OpenCV's images are.
@@ -13,8 +15,6 @@ BLACK_COLOR = (0, 0, 0)
 RED_COLOR = (0, 0, 255)
 GREEN_COLOR = (0, 128, 0)
 BLUE_COLOR = (255, 0, 0)
-
-_Key = TypeVar("_Key")
 
 
 @dataclass
@@ -39,12 +39,10 @@ def _normalized_to_pixel_coordinates(
 
 
 def _is_shown(point: Any) -> bool:
-    scores = (getattr(point, name) for name in ("visibility", "presence") if point.HasField(name))
-    return min(scores, default=1) >= 0.5
-
-
-def _spec_for(specs: DrawingSpec | Mapping[_Key, DrawingSpec], key: _Key) -> DrawingSpec:
-    return specs[key] if isinstance(specs, Mapping) else specs
+    return not (
+        (point.HasField("visibility") and point.visibility < 0.5)
+        or (point.HasField("presence") and point.presence < 0.5)
+    )
 
 
 def draw_landmarks(
@@ -71,19 +69,29 @@ def draw_landmarks(
         for p in landmark_list.landmark
     ]
 
-    for edge in connections or ():
-        if min(edge) < 0 or max(edge) >= len(places):
-            raise ValueError(f"the connection {edge} is out of range for {len(places)} landmarks")
-        ends = places[edge[0]], places[edge[1]]
-        if connection_drawing_spec is not None and None not in ends:
-            line = _spec_for(connection_drawing_spec, edge)
-            cv2.line(image, *ends, line.color, line.thickness)
+    edges = list(connections or ())
+    ends = np.fromiter(chain.from_iterable(edges), np.intp).reshape(len(edges), 2)
+    if (is_wrong := (ends < 0) | (ends >= len(places))).any():
+        edge = edges[is_wrong.any(axis=1).argmax()]
+        raise ValueError(f"the connection {edge} is out of range for {len(places)} landmarks")
+    if edges and connection_drawing_spec is not None:
+        lines = np.array([place or (-1, -1) for place in places], np.int32)[ends]
+        shown = np.flatnonzero(lines.min(axis=(1, 2)) >= 0)
+        runs: Iterable[tuple[DrawingSpec, Any]]
+        if isinstance(specs := connection_drawing_spec, Mapping):
+            runs = ((spec, [*run]) for spec, run in groupby(shown, lambda at: specs[edges[at]]))
+        else:
+            runs = [(specs, shown)]
+        # One call for each run of a style, since a call costs more than a short line.
+        for spec, run in runs:
+            cv2.polylines(image, lines[run], False, spec.color, spec.thickness)
 
     if not (is_drawing_landmarks and landmark_drawing_spec):
         return
+    dots = landmark_drawing_spec
     for index, place in enumerate(places):
         if place is not None:
-            dot = _spec_for(landmark_drawing_spec, index)
+            dot = dots[index] if isinstance(dots, Mapping) else dots
             ring = dot.circle_radius + max(1, dot.circle_radius // 5)
             for radius, color in (ring, WHITE_COLOR), (dot.circle_radius, dot.color):
                 cv2.circle(image, place, radius, color, dot.thickness)
