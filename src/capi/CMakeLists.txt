@@ -4,12 +4,17 @@ include(selection.cmake)
 
 set(LISSOM_SELECTED_MODELS "" CACHE STRING
     "The .tflite files whose ops libtensorflowlite_c holds; empty for every op")
-option(LISSOM_OPTIMIZE_SIZE "Compile for size, apart from the ops and the SIMD kernels" OFF)
+option(LISSOM_OPTIMIZE_SIZE "Compile for size, apart from most ops and the SIMD kernels" OFF)
 
 if(LISSOM_OPTIMIZE_SIZE)
   foreach(layer format runtime passes cpu host)
     target_compile_options(lissom_${layer} PRIVATE -Os)
   endforeach()
+  # These ops' files check and plan. Their loops are elsewhere.
+  set(planning common/flex_options.cc network/layer.cc network/shapes.cc tensor/reshape.cc
+               tensor/slice.cc tensor/strided_slice.cc)
+  list(TRANSFORM planning PREPEND ${PROJECT_SOURCE_DIR}/src/ops/)
+  set_property(SOURCE ${planning} TARGET_DIRECTORY lissom_ops APPEND PROPERTY COMPILE_OPTIONS -Os)
   # No exception passes through these, apart from the ops that call other graphs.
   set(no_unwinding -fno-asynchronous-unwind-tables -fno-unwind-tables)
   foreach(layer base format ops)

@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import numpy as np
+import pymicro_wakeword
 import pytest
 from support.command import SAMPLE, json_lines, sample_photo
 from support.paths import BUILD, MODELS, ROOT
@@ -111,3 +113,18 @@ def test_pkg_config(prefix, clean_frame):
     program = b'#include "tensorflow/lite/c/c_api.h"\nint main() { return !TfLiteVersion(); }'
     output(*COMPILER, "-xc", "-", *ask("--cflags", "--libs", "tensorflowlite_c"), input=program)
     output("./a.out", env=os.environ | {"LD_LIBRARY_PATH": str(folder.parent)})
+
+
+@pytest.mark.skipif("-fsanitize" in CACHE["CMAKE_CXX_FLAGS"], reason="the guide uses plain cc")
+def test_the_guide_swaps_tensorflow_lites_library(prefix, tmp_path):
+    guide = (ROOT / "docs" / "swap.md").read_text()
+    commands, shown = (
+        "".join(re.findall(rf"```{kind}\n(.*?)```", guide, re.S)) for kind in ("sh", "text")
+    )
+    (tmp_path / ".local").symlink_to(prefix)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    stock = Path(pymicro_wakeword.__file__).parent / "lib"
+    environment = os.environ | {"HOME": str(tmp_path), "TFLITE": str(stock)}
+    printed = output("sh", "-ec", f"exec 2>&1\n{commands}", env=environment).decode().splitlines()
+    assert len(shown.splitlines()) == 3
+    assert {"failed", *shown.splitlines()} <= set(printed), printed
