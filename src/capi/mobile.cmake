@@ -20,6 +20,8 @@ if(APPLE)
   lissom_add_renamed_library(TensorFlowLiteC)
   set_target_properties(TensorFlowLiteC PROPERTIES PREFIX "" SUFFIX "" BUILD_WITH_INSTALL_NAME_DIR ON
                         INSTALL_NAME_DIR @rpath/TensorFlowLiteC.framework)
+  # For iOS CMake takes every target for a bundle, and does not strip those as it installs them.
+  set_target_properties(TensorFlowLiteC PROPERTIES MACOSX_BUNDLE OFF)
 else()
   lissom_ship(tensorflowlite_c)
   lissom_add_renamed_library(tensorflowlite_jni)
