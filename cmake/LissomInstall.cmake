@@ -64,3 +64,16 @@ lissom_pkg_config(lissom-graph "Lissom's calculator graph (C++20)"
 lissom_pkg_config(lissom-face "Lissom's face landmarks, as a C library" TARGETS lissom_face)
 lissom_pkg_config(tensorflowlite_c "TensorFlow Lite's C API, implemented by Lissom"
   TARGETS tensorflowlite_c STATIC_LIBS -lstdc++ -lm -pthread -ldl)
+
+# The mobile libraries have their dependencies linked in, so the packages carry their licences.
+if(LISSOM_MOBILE)
+  set(in_package DESTINATION licenses COMPONENT mobile EXCLUDE_FROM_ALL)
+  install(FILES LICENSE NOTICE ${in_package})
+  foreach(name highway zlib absl protobuf json)
+    FetchContent_GetProperties(${name})
+    if(${name}_POPULATED)
+      file(GLOB license ${${name}_SOURCE_DIR}/LICENSE ${${name}_SOURCE_DIR}/LICENSE.MIT)
+      install(FILES ${license} RENAME LICENSE.${name} ${in_package})
+    endif()
+  endforeach()
+endif()

@@ -4,6 +4,7 @@
 import argparse
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -28,7 +29,8 @@ IOS_PRESETS = {"device": "ios-arm64", "simulator": "ios-simulator"}
 
 
 def run(*command: str | Path) -> None:
-    subprocess.run(command, check=True, cwd=ROOT, stdout=sys.stderr)
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode != 0:
+        sys.exit(f"error: this command failed: {shlex.join(map(str, command))}")
 
 
 def project_version() -> str:
@@ -36,7 +38,7 @@ def project_version() -> str:
 
 
 def build(preset: str, arguments: argparse.Namespace) -> Path:
-    """Returns a folder with the preset's stripped libraries in lib/, and include/."""
+    """Returns a folder with the preset's stripped libraries in lib/, include/ and licenses/."""
     folder: Path = arguments.build / preset
     prefix = folder / "package"
     run("cmake", "--preset", preset, "-B", folder, "--log-level=WARNING", *arguments.cmake)
@@ -57,7 +59,6 @@ def package_android(arguments: argparse.Namespace, out: Path) -> None:
 
     contents = {path.name: path for path in AAR_FILES.iterdir()}
     contents["classes.jar"] = classes / "lissom.jar"
-    contents |= {f"META-INF/lissom/{name}": ROOT / name for name in ("LICENSE", "NOTICE")}
     for name in FACE_MODELS:
         contents[f"assets/lissom/{name}.tflite"] = arguments.models / f"{name}.tflite"
     drop_in = out / "tensorflowlite_c"
@@ -65,7 +66,9 @@ def package_android(arguments: argparse.Namespace, out: Path) -> None:
         prefix = build(f"android-{abi}", arguments)
         contents[f"jni/{abi}/{JNI_LIBRARY}"] = prefix / "lib" / JNI_LIBRARY
         shutil.copytree(prefix / "lib", drop_in / "jni" / abi, ignore=lambda *_: [JNI_LIBRARY])
-        shutil.copytree(prefix / "include", drop_in / "include", dirs_exist_ok=True)
+        for name in "include", "licenses":
+            shutil.copytree(prefix / name, drop_in / name, dirs_exist_ok=True)
+    contents |= {f"META-INF/lissom/{path.name}": path for path in (drop_in / "licenses").iterdir()}
     with zipfile.ZipFile(
         out / "lissom.aar", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as aar:
@@ -77,7 +80,9 @@ def package_ios(arguments: argparse.Namespace, out: Path) -> None:
     if sys.platform != "darwin" and not arguments.cmake:
         sys.exit("error: the iOS package needs a Mac with Xcode")
     prefixes = [build(IOS_PRESETS[name], arguments) for name in arguments.slice or IOS_PRESETS]
-    xcframework.assemble(prefixes, project_version(), out / f"{xcframework.NAME}.xcframework")
+    bundle = out / f"{xcframework.NAME}.xcframework"
+    xcframework.assemble(prefixes, project_version(), bundle)
+    shutil.copytree(prefixes[0] / "licenses", bundle / "licenses")
 
 
 def folder(text: str) -> Path:
