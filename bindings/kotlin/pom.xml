@@ -134,6 +134,24 @@
               </execution>
             </executions>
           </plugin>
+          <!-- Fails if the library calls anything that Android 7 lacks. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>animal-sniffer-maven-plugin</artifactId>
+            <version>1.24</version>
+            <configuration>
+              <signature>
+                <groupId>net.sf.androidscents.signature</groupId>
+                <artifactId>android-api-level-24</artifactId>
+                <version>7.0_r2</version>
+              </signature>
+              <ignoreDependencies>true</ignoreDependencies>
+              <excludeDependencies>org.robolectric:*</excludeDependencies>
+            </configuration>
+            <executions>
+              <execution><goals><goal>check</goal></goals></execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <version>3.8.1</version>
