@@ -9,7 +9,8 @@ from bench.paths import LIBRARIES, ROOT
 
 SOURCES = ROOT / "bindings" / "kotlin"
 OUT = ROOT / "build" / "kotlin"
-IS_BUILT = (LIBRARIES / "liblissom_jni.so").exists()
+NATIVE = Path(os.environ.get("LISSOM_JNI", LIBRARIES))
+IS_BUILT = (NATIVE / "liblissom_jni.so").exists()
 
 
 def class_path() -> list[Path]:
@@ -35,4 +36,4 @@ def _classes_in(library: Path) -> Path:
 def java(*arguments: str | Path, more_classes: tuple[Path, ...] = ()) -> list[str]:
     """The command that runs a class."""
     classes = os.pathsep.join(map(str, [*class_path(), *more_classes]))
-    return ["java", f"-Djava.library.path={LIBRARIES}", "-cp", classes, *map(str, arguments)]
+    return ["java", f"-Djava.library.path={NATIVE}", "-cp", classes, *map(str, arguments)]

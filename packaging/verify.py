@@ -62,7 +62,7 @@ def rules_for(name: str, binary: Binary, settings: Settings) -> Rules:
     if name == FORWARDER:
         return Rules(frozenset(), (), 100_000)
     if name == JNI_LIBRARY:
-        limit = settings.max_bytes or limit + 4_000_000
+        limit = settings.max_bytes or limit + 3_000_000
         return Rules(frozenset({"JNI_OnLoad"}), CUSTOM_OPS, limit, has_c_api=False)
     ops = ATTENTION_OPS if settings.selected_ops else CUSTOM_OPS
     return Rules(declared_functions(), ops, settings.max_bytes or limit)

@@ -1,31 +1,32 @@
-# Stands in for Xcode: compiles for the preset's iOS platform, on arm64 only, against macOS's C
-# headers. There are no system libraries to link with, so their symbols stay undefined.
+# Stands in for Xcode: Clang's own Darwin driver and LLD, on an SDK that is made of macOS's C headers
+# and libc++'s. It has no system libraries to link with, so their symbols stay undefined.
 include(${CMAKE_CURRENT_LIST_DIR}/zig.cmake)
-set(IOS_SDK "${CMAKE_OSX_SYSROOT}" CACHE STRING "")
-set(IOS_VERSION "${CMAKE_OSX_DEPLOYMENT_TARGET}" CACHE STRING "")
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES IOS_SDK IOS_VERSION)
-foreach(setting SYSROOT ARCHITECTURES DEPLOYMENT_TARGET)
-  set(CMAKE_OSX_${setting} "" CACHE STRING "" FORCE)
-endforeach()
-set(CMAKE_SYSTEM_NAME Darwin)
-set(CMAKE_SYSTEM_PROCESSOR arm64)
-set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 find_program(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool-19 REQUIRED)
+find_program(lipo llvm-lipo-19 REQUIRED)
+file(REAL_PATH ${lipo} lipo)
+cmake_path(GET lipo PARENT_PATH llvm)
+execute_process(COMMAND ${ZIG} env OUTPUT_VARIABLE settings COMMAND_ERROR_IS_FATAL ANY)
+string(JSON shipped GET "${settings}" lib_dir)
 
-set(triple arm64-apple-ios${IOS_VERSION})
-if(IOS_SDK STREQUAL iphonesimulator)
-  string(APPEND triple -simulator)
+# CMake tells the platform from the SDK's name.
+if(CMAKE_OSX_SYSROOT MATCHES "^iphone")
+  string(REPLACE iphoneos iPhoneOS name ${CMAKE_OSX_SYSROOT})
+  string(REPLACE iphonesimulator iPhoneSimulator name ${name})
+  set(CMAKE_OSX_SYSROOT ${stand_in}/${name}.sdk CACHE PATH "" FORCE)
+  file(MAKE_DIRECTORY ${CMAKE_OSX_SYSROOT}/usr)
+  file(CREATE_LINK ${shipped}/libc/include/any-macos-any ${CMAKE_OSX_SYSROOT}/usr/include SYMBOLIC)
 endif()
-set(flags "-target aarch64-macos -mcpu=apple_a7 -Xclang -triple -Xclang ${triple}")
-# Makes libc++ refuse what that release of iOS lacks.
-set(availability _LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS)
-zig_compiler(C cc "${flags}")
-zig_compiler(CXX c++ "${flags} -U${availability} -D${availability}=1")
+file(MAKE_DIRECTORY ${stand_in}/bin)
+file(CREATE_LINK ${lipo} ${stand_in}/bin/lipo SYMBOLIC)
 
-# Zig's own linker has no -exported_symbols_list.
-set(CMAKE_CXX_CREATE_SHARED_LIBRARY
-    "clang-19 --target=${triple} -fuse-ld=lld -nostdlib -dynamiclib -undefined dynamic_lookup \
-<LINK_FLAGS> -install_name <TARGET_INSTALLNAME_DIR><TARGET_SONAME> -o <TARGET> <OBJECTS>" )
-file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/zig/rules.cmake CONTENT
-     "set(CMAKE_CXX_CREATE_SHARED_LIBRARY \"${CMAKE_CXX_CREATE_SHARED_LIBRARY}\")\n")
-set(CMAKE_USER_MAKE_RULES_OVERRIDE_CXX ${CMAKE_BINARY_DIR}/zig/rules.cmake)
+# Without a __config_site, libc++ refuses what the deployment target lacks, as Apple's does.
+set(body [=[
+exec '@ZIG@' clang --target=arm64-apple-darwin -Qunused-arguments -B '@stand_in@/bin' -B '@llvm@' \
+  @headers@ -isystem '@shipped@/include' -fuse-ld=lld -nostdlib -undefined dynamic_lookup "$@"
+]=])
+set(headers "")
+script_compiler(C "${body}")
+set(headers "--driver-mode=g++ -nostdinc++ -isystem '${shipped}/libcxx/include' \
+-D_LIBCPP_ABI_VERSION=1 -D_LIBCPP_ABI_NAMESPACE=__1 -D_LIBCPP_PSTL_CPU_BACKEND_SERIAL \
+-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE")
+script_compiler(CXX "${body}")

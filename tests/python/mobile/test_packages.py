@@ -1,15 +1,18 @@
 """packaging/package.py from end to end, with Zig's Clang standing in for the NDK and Xcode.
 
-The builds take minutes, so they need LISSOM_TEST_ALL=1, and `zig` 0.15 on the PATH. They fetch the
+The builds take minutes, so they need LISSOM_TEST_ALL=1, and `zig` 0.13 on the PATH. They fetch the
 pinned dependencies, unless LISSOM_MOBILE_OPTIONS has CMake options that name copies.
 """
 
 import os
+import platform
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from support.packages import package
@@ -30,7 +33,7 @@ def build(system, out, *arguments):
     done = package(
         system, "--build", ROOT / "build" / "stand-in", "--out", out, *arguments, *OPTIONS
     )
-    assert done.returncode == 0, done.stderr[-4000:]
+    assert done.returncode == 0, re.sub(r"(?m)^\[\d+/\d+\].*\n", "", done.stderr)[-4000:]
     return done.stdout
 
 
@@ -50,17 +53,22 @@ def test_android(tmp_path, abi):
     with zipfile.ZipFile(tmp_path / "lissom.aar") as aar, aar.open("classes.jar") as classes:
         assert {
             "AndroidManifest.xml",
+            "META-INF/lissom/LICENSE.protobuf",
             "R.txt",
             "proguard.txt",
             "assets/lissom/face_landmark_with_attention.tflite",
             f"jni/{abi}/liblissom_jni.so",
         } <= set(aar.namelist())
         assert "lissom/android/Frames.class" in zipfile.ZipFile(classes).namelist()
+        library = Path(aar.extract(f"jni/{abi}/liblissom_jni.so", tmp_path))
+    if abi == platform.machine():
+        tests = [sys.executable, "-m", "pytest", "-q", ROOT / "tests" / "python" / "kotlin"]
+        subprocess.run(tests, env=os.environ | {"LISSOM_JNI": str(library.parent)}, check=True)
 
 
 @slow
 @pytest.mark.parametrize(
-    ("name", "folder"), [("device", "ios-arm64"), ("simulator", "ios-arm64-simulator")]
+    ("name", "folder"), [("device", "ios-arm64"), ("simulator", "ios-arm64_x86_64-simulator")]
 )
 def test_ios(tmp_path, name, folder):
     build("ios", tmp_path, "--slice", name, "--", "--toolchain", STAND_INS / "xcode.cmake")
@@ -68,6 +76,7 @@ def test_ios(tmp_path, name, folder):
         tmp_path / f"TensorFlowLiteC.xcframework/{folder}/TensorFlowLiteC.framework/TensorFlowLiteC"
     )
     # The stand-in links no system library, so it cannot tell what is missing from Lissom itself.
-    undefined = subprocess.check_output(["llvm-nm-19", "--undefined-only", library], text=True)
+    list_undefined = ["llvm-nm-19", "--arch=all", "--undefined-only", "--just-symbol-name", library]
+    undefined = subprocess.check_output(list_undefined, text=True)
     assert "_mmap" in undefined
-    assert re.findall(r".*(?:lissom|TfLite).*", undefined) == []
+    assert re.findall(r"^_.*(?:lissom|TfLite|hwy).*", undefined, re.MULTILINE) == []
