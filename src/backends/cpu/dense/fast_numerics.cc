@@ -1,6 +1,7 @@
 // Float inputs and weights, narrowed to 16 bits.
 
 #include <cmath>
+#include <numbers>
 
 #include "backends/cpu/dense/numerics.h"
 
@@ -24,7 +25,7 @@ class Fast final : public Numerics {
     stores_from_tiles = true;
     depends_on_image_size = !operation.is_matrix_product;
     // Just under the roots of 2^15 and 2^31. Rounding adds up to a half to each integer.
-    length_limit_ = product == Product::kHalfPairs ? 180 : 46300 - root_depth_ / 2;
+    length_limit_ = product == Product::kHalfPairs ? 180 : 46300 - root_depth_;
   }
 
   Status Pack(Packer& packer) override {
@@ -54,14 +55,17 @@ class Fast final : public Numerics {
 
     std::vector<int16_t> narrowed(filter->elements());
     for (int32_t channel = 0; channel < packer.channels(); ++channel) {
+      float total = 0;
       double squares = 0;
       float largest = kLeast;
       for_each_weight(channel, [&](ptrdiff_t input, ptrdiff_t at) {
         const float magnitude = std::fabs(weights[at]) / gains[input];
+        total += magnitude;
         squares += double{magnitude} * magnitude;
         largest = std::max(largest, magnitude);
       });
-      const auto length = static_cast<float>(std::sqrt(squares));
+      const float length =
+          is_pointwise_ ? static_cast<float>(std::sqrt(squares)) : total / WindowSplit();
       if (!std::isfinite(length)) return Unsupported("the weights are not finite");
       scales[channel] = ScaleFor(largest, length);
       for_each_weight(channel, [&](ptrdiff_t input, ptrdiff_t at) {
@@ -81,7 +85,7 @@ class Fast final : public Numerics {
       const float* row = job.input.Row<float>(y.Origin(job.rows.begin) + tap * y.dilation);
       reach = kernels_.reach(WholeRow(row, window_.x.input), gains_, reach, nullptr);
     }
-    *scales = {ScaleFor(reach, reach * root_depth_), 0};
+    *scales = {ScaleFor(reach, reach * WindowSplit()), 0};
   }
 
   void Stage(const Job& /*job*/, const Staging& staging) const override {
@@ -123,6 +127,9 @@ class Fast final : public Numerics {
     if (product == Product::kHalfPairs) return static_cast<int16_t>(ToHalf(value).bits);
     return static_cast<int16_t>(static_cast<int32_t>(value + std::copysign(0.5F, value)));
   }
+  // Only a window's largest input is known, so the bound is that times the total of the weights'
+  // magnitudes. This makes "lengths" of the two, in the split that measured best on four models.
+  float WindowSplit() const { return root_depth_ / std::numbers::sqrt2_v<float>; }
   // For values up to `largest` in magnitude. NaN there gives NaN.
   float ScaleFor(float largest, float length) const {
     return std::max(std::max(largest, kLeast) / INT16_MAX, length / length_limit_);
