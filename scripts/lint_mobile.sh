@@ -7,6 +7,9 @@ cd "$(dirname "$0")/.."
 mvn --batch-mode --quiet --file bindings/kotlin "ktlint:${1:-check}"
 
 PATH=$PATH:$PWD/build/tools/bin
-command -v actionlint >/dev/null ||
+if ! command -v actionlint >/dev/null; then
+  command -v micromamba >/dev/null ||
+    { echo "error: install actionlint, or micromamba, which can fetch it" >&2; exit 1; }
   micromamba create --yes --quiet --prefix "$PWD/build/tools" --channel conda-forge actionlint=1.7.12
+fi
 actionlint
