@@ -46,6 +46,8 @@ class Graph(Configured, Closing):
     ) -> None:
         if (path is None) == (text is None):
             raise ValueError("give either `path` or `text`")
+        if not isinstance(text, str | None):
+            raise TypeError(f"text must be a str, not {type(text).__name__}")
         if threads is not None and threads < 0:
             raise ValueError(f"threads must be 0 or more, not {threads}")
         self._path = None if path is None else os.path.abspath(path)

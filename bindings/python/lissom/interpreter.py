@@ -82,7 +82,9 @@ class Interpreter(Configured):
     ) -> None:
         if not isinstance(experimental_op_resolver_type, OpResolverType):
             raise ValueError(f"Unrecognized op resolver type: {experimental_op_resolver_type!r}")
-        if num_threads is not None and not (isinstance(num_threads, int) and num_threads >= 1):
+        if num_threads is not None and not (
+            isinstance(num_threads, int | np.integer) and num_threads >= 1
+        ):
             raise ValueError(f"num_threads must be an int of at least 1, not {num_threads!r}")
         model = os.fsdecode(model_path) if model_path else model_content
         if not model or (model_path and model_content):
@@ -94,7 +96,7 @@ class Interpreter(Configured):
         if not all(isinstance(delegate, Delegate) for delegate in self._delegates):
             raise TypeError("delegates must come from lissom.load_delegate")
         self._settings = (
-            min(num_threads or 1, 2**31 - 1),
+            min(int(num_threads or 1), 2**31 - 1),
             experimental_op_resolver_type is OpResolverType.BUILTIN_REF,
             bool(experimental_preserve_all_tensors),
             precision,

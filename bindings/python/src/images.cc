@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "arguments.h"
@@ -126,7 +127,16 @@ std::optional<ImageView> Describe(const std::vector<Array>& planes, PixelFormat 
   return (vision::PlaneCount(format) == 1 ? DescribePacked : DescribeStacked)(planes[0], format);
 }
 
+// A Pillow image converts to an array of its stored values, which may be palette indices or inks.
+void CheckPillowMode(nb::handle value) {
+  if (Array::Is(value) || !nb::hasattr(value, "getbands")) return;
+  const std::string mode = nb::str(value.attr("mode")).c_str();
+  if (mode == "L" || mode == "RGB" || mode == "RGBA" || mode == "RGBX") return;
+  Raise(PyExc_ValueError, "the Pillow image has the mode {}; pass image.convert('RGB')", mode);
+}
+
 Array ReadPlane(nb::handle value) {
+  CheckPillowMode(value);
   Array array(value);
   if (array.type() != DataType::kUInt8) {
     Raise(PyExc_TypeError, "an image must be an array of uint8, not {}",

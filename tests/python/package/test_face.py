@@ -159,6 +159,8 @@ GRAY = np.zeros((6, 4), np.uint8)
         (np.zeros((1, 4, 4, 3), np.uint8), ValueError, "two or three axes"),
         (np.zeros((0, 4, 3), np.uint8), ValueError, "empty"),
         (np.broadcast_to(np.uint8(0), (2**33, 4, 3)), ValueError, "too large"),
+        (PIL.Image.new("P", (4, 4)), ValueError, "mode P; pass image.convert"),
+        (PIL.Image.new("CMYK", (4, 4)), ValueError, "mode CMYK"),
         (lissom.Image(GRAY, "rgb"), ValueError, "is not RGB"),
         (lissom.Image(GRAY, "yuyv"), ValueError, "format must be one of"),
         (lissom.Image(GRAY, rotation=45), ValueError, "multiple of 90"),

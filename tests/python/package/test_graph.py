@@ -182,6 +182,7 @@ def test_a_refused_call_leaves_the_run_going(portrait):
     [
         ({}, ValueError, "either"),
         ({"path": "missing.pbtxt"}, FileNotFoundError, "missing.pbtxt"),
+        ({"text": b"node {}"}, TypeError, "must be a str, not bytes"),
         ({"text": "node {"}, ValueError, "config:1"),
         ({"text": "node { calculator: 'Unknown' }"}, ValueError, "Unknown"),
         ({"text": PASS, "roots": ["missing"]}, NotADirectoryError, "missing"),

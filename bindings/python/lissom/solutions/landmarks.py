@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
-_POINT = struct.Struct("<BfBfBf")
-
 
 @dataclass(slots=True)
 class NormalizedLandmark:
@@ -24,7 +22,7 @@ class NormalizedLandmark:
 
     def SerializeToString(self) -> bytes:
         """Protobuf's wire format: fields 1 to 3, each a tag and a float."""
-        return _POINT.pack(0x0D, self.x, 0x15, self.y, 0x1D, self.z)
+        return struct.pack("<BfBfBf", 0x0D, self.x, 0x15, self.y, 0x1D, self.z)
 
     def __str__(self) -> str:
         return "".join(f"{name}: {getattr(self, name):.9g}\n" for name in "xyz")
@@ -39,8 +37,8 @@ class NormalizedLandmarkList:
 
     def SerializeToString(self) -> bytes:
         """What landmark_pb2.NormalizedLandmarkList.FromString reads."""
-        head = bytes([0x0A, _POINT.size])
-        return head.join([b"", *map(NormalizedLandmark.SerializeToString, self.landmark)])
+        points = (point.SerializeToString() for point in self.landmark)
+        return b"".join(bytes([0x0A, len(point)]) + point for point in points)
 
     def __str__(self) -> str:
         blocks = (str(point).replace("\n", "\n  ").rstrip() for point in self.landmark)
