@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "backends/cpu/layers/layers.h"
+#include "runtime/node_context.h"
 
 namespace lissom::cpu {
 namespace {
@@ -154,8 +155,9 @@ Status Builder::Evaluate(const Operation& operation, std::span<uint8_t> values,
   Tensor tensors[] = {over(operation.input, values), over(operation.output, results)};
   static constexpr int32_t kInput[] = {0};
   static constexpr int32_t kOutput[] = {1};
-  RunContext context({tensors, kInput, kOutput}, /*scratch=*/nullptr, /*services=*/nullptr);
   const Node& node = graph_.node(operation.node);
+  NodeContext services(graph_, operation.node, /*during_inference=*/true);
+  RunContext context({tensors, kInput, kOutput}, node.scratch, &services);
   return node.op->run(node.params, context);
 }
 

@@ -56,7 +56,6 @@ class Builder {
   void ReleaseConstants();
 
   // What the portable op gives for some values, for an element-wise operation on one 8-bit tensor.
-  // The op must need neither scratch memory nor services.
   Status Evaluate(const Operation& operation, std::span<uint8_t> values,
                   std::span<uint8_t> results);
 
