@@ -68,6 +68,7 @@ Result<std::shared_ptr<const PackedWeights>> PackWeights(Builder& builder,
   LISSOM_TRY(numerics->Pack(packer));
   packed->numerics = std::move(numerics);
   packed->bytes = packer.weight_bytes;
+  packed->padded_channels = packer.padded_channels();
   packed->has_row_panels = packer.has_row_panels;
   packed->panels = std::move(packer.panels);
   if (cached != nullptr) cached->Offer(layout, packed);
@@ -94,8 +95,7 @@ Result<DenseConv> DenseConv::Make(Builder& builder, const Operation& operation, 
                                            std::move(numerics)));
   conv.numerics_ = conv.weights_->numerics.get();
   conv.panels_ = conv.weights_->panels;
-  const Panel& last = conv.panels_.back();
-  LISSOM_ASSIGN(conv.slopes_, Slopes(builder, operation, last.first_channel + last.channels));
+  LISSOM_ASSIGN(conv.slopes_, Slopes(builder, operation, conv.weights_->padded_channels));
   conv.window_ = operation.window;
   conv.is_pointwise_ = IsPointwise(operation);
   conv.has_float_sums_ = ValuesPerWord(conv.numerics_->product) == 1;

@@ -13,6 +13,7 @@ struct PackedWeights {
   std::unique_ptr<const Numerics> numerics;
   std::vector<Panel> panels;
   size_t bytes = 0;
+  int32_t padded_channels = 0;  // Where the last panel ends.
   bool has_row_panels = false;
 };
 
